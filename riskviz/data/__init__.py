@@ -1,0 +1,1 @@
+"""Seeded streams, real data sets and users' tables."""

@@ -1,0 +1,1 @@
+"""The mathematics: risk measures, the two learners and their batch optima."""
