@@ -1,0 +1,33 @@
+"""What a lesson is made of."""
+
+from riskviz.lessons.kit.lesson import Challenge, Lesson, Poke, Progress, Study, View
+from riskviz.lessons.kit.parameters import (
+    POINTS,
+    SEED,
+    Choice,
+    Number,
+    Parameter,
+    Settings,
+    Subset,
+)
+from riskviz.lessons.kit.picture import Figure, Picture, Score, Table
+
+__all__ = [
+    "POINTS",
+    "SEED",
+    "Challenge",
+    "Choice",
+    "Figure",
+    "Lesson",
+    "Number",
+    "Parameter",
+    "Picture",
+    "Poke",
+    "Progress",
+    "Score",
+    "Settings",
+    "Study",
+    "Subset",
+    "Table",
+    "View",
+]

@@ -1,0 +1,142 @@
+"""A lesson: parameters, and views that turn settings into a run and a run into a picture."""
+
+import reprlib
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from riskviz.lessons.kit.parameters import Choice, Parameter, Settings
+from riskviz.lessons.kit.picture import Picture
+
+
+@dataclass(frozen=True)
+class Progress:
+    done: int
+    total: int
+    picture: Picture | None = None  # the study's panels so far; the last step must give them
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    """Many runs, done off the slider's path. It can be stopped at each yield."""
+
+    run: Callable[[Any], Iterator[Progress]]  # takes the view's run
+    label: str  # "20 training runs"
+    ignores: Sequence[str] = ()  # parameters whose moves leave its result standing
+    button: str = ""  # if given, it starts only when this button is pressed
+
+
+@dataclass(frozen=True)
+class Poke:
+    """A click on `figure` adds (x, y, label) to the `points` setting."""
+
+    figure: str
+    hint: str  # "Click the plot to add an outlier."
+    label: str | None = None  # the `Choice` whose position is the label; else 0
+
+
+@dataclass(frozen=True)
+class Challenge:
+    text: str
+    solved: Callable[[Any], bool]  # takes the view's run
+    solution: Settings  # the tests prove that this solves it and that the defaults do not
+
+
+@dataclass(frozen=True, kw_only=True)
+class View:
+    """One question, the few controls that answer it, and its panels."""
+
+    name: str
+    label: str
+    question: str
+    controls: Sequence[str]
+    more: Sequence[str] = ()  # controls that are a click away
+    grid: Sequence[str]  # rows of panel names, as in CSS: ("gap gap t", "gap gap losses")
+    run: Callable[[Settings], Any]  # pure; all the training happens here
+    draw: Callable[[Any, int], Picture]  # (run, frame); no training
+    frames: int = 1
+    opens_at_start: bool = False  # at the first frame, not the last
+    frame_rate: int = 30
+    tries: Sequence[str] = ()
+    presets: Mapping[str, Settings] = field(default_factory=dict)  # changes from the defaults
+    challenges: Sequence[Challenge] = ()
+    study: Study | None = None
+    poke: Poke | None = None
+
+    @property
+    def opening_frame(self) -> int:
+        return 0 if self.opens_at_start else self.frames - 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lesson:
+    name: str
+    title: str
+    parameters: Sequence[Parameter]
+    views: Sequence[View]
+    # Where options or defaults depend on the data: `reshape(name, value)` gives the lesson
+    # whose default for that shaping parameter is the value. Earlier ones shape later ones.
+    shaping: Sequence[str] = ()
+    reshape: "Callable[[str, Any], Lesson] | None" = None
+    # (DataFrame, None) or (bytes, file name) to the lesson on that table.
+    with_table: "Callable[[Any, str | None], Lesson] | None" = None
+
+    @cached_property
+    def declared(self) -> dict[str, Parameter]:
+        """Every setting by name, with the choice of view first."""
+        labels = {view.name: view.label for view in self.views}
+        view = Choice("view", "view", self.views[0].name, "The question on the page.", labels)
+        return {parameter.name: parameter for parameter in (view, *self.parameters)}
+
+    @property
+    def defaults(self) -> Settings:
+        return {name: parameter.default for name, parameter in self.declared.items()}
+
+    def view(self, settings: Settings) -> View:
+        return next(view for view in self.views if view.name == settings["view"])
+
+    def resolve(
+        self, given: Mapping[str, Any], *, encoded: bool = False
+    ) -> "tuple[Lesson, Settings, list[str]]":
+        """Defaults overlaid with each valid given value, and a sentence on each of the rest."""
+        lesson, accepted, problems = self, {}, []
+        first = [name for name in self.shaping if name in given]
+        for name in dict.fromkeys([*first, *given]):
+            try:
+                if name not in lesson.declared:
+                    known = ", ".join(lesson.declared)
+                    raise ValueError(f"{reprlib.repr(name)} is not one of the settings: {known}.")
+                value = lesson.declared[name].check(given[name], encoded=encoded)
+                if name not in self.shaping:
+                    accepted[name] = value
+                elif lesson.reshape and value != lesson.declared[name].default:
+                    lesson = lesson.reshape(name, value)
+            except ValueError as problem:
+                problems.append(str(problem))
+        return lesson, lesson.defaults | accepted, problems
+
+    def picture(self, settings: Settings) -> Picture:
+        """The page for these settings once its study, if it starts unasked, has finished."""
+        view = self.view(settings)
+        run = view.run(settings)
+        picture = view.draw(run, view.opening_frame)
+        if view.study is None or view.study.button:
+            return picture
+        (last,) = deque(view.study.run(run), maxlen=1)
+        return combine(picture, last.picture)
+
+
+def combine(main: Picture, study: Picture | None) -> Picture:
+    """A view's picture with its study's added."""
+    if study is None:
+        return main
+    return replace(
+        main,
+        panels={**main.panels, **study.panels},
+        sentence=f"{main.sentence} {study.sentence}".strip(),
+        scores=[*main.scores, *study.scores],
+        notice=main.notice or study.notice,
+        files={**main.files, **study.files},
+    )
