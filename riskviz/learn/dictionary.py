@@ -1,0 +1,262 @@
+"""The points that carry f, and greedy compression by rank-one updates.
+
+The inverse Gram matrix is held as Q = RᵀR with R lower triangular. Adding a point appends a row
+to R, and dropping one rotates the rows below it. So the usual step, which drops the point that it
+has just added, leaves the rest of R untouched, and Q can never lose its positive definiteness.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from riskviz.learn.jit import compiled
+
+# A point this close to the span of the others (squared distance over κ(d, d)) is in that span.
+SINGULAR = 1e-10
+LANES = 8  # Loops run to a multiple of this, so that they end on a whole vector.
+
+TALLY = np.dtype(
+    [
+        ("size", "i8"),
+        ("outputs", "i8"),
+        ("settled", "i8"),  # the rows of R that `precision` has summed
+        ("drops", "i8"),  # in this step
+        ("spent", "f8"),  # the squared error of this step's drops
+    ]
+)
+_SUMS = {"fastmath": {"contract", "reassoc", "nsz"}, "_nrt": False}
+
+
+class Dictionary(NamedTuple):
+    """Arrays with room to spare. The last axis runs over the points, oldest first."""
+
+    tally: np.ndarray  # one TALLY
+    points: np.ndarray  # (features, room)
+    weights: np.ndarray  # (outputs, room), followed by as many rows again for an average of f
+    rows: np.ndarray  # the row of the stream that each point came from
+    norms: np.ndarray  # κ(d, d)
+    factor: np.ndarray  # R
+    precision: np.ndarray  # the diagonal of Q
+    work: np.ndarray
+    dropped: np.ndarray  # (2, room): the stream row and squared error of each drop in this step
+
+
+def allocate(features: int, outputs: int, copies: int, room: int) -> Dictionary:
+    """An empty dictionary with `copies` sets of weights, and room for at least `room` points."""
+    room = (room // (2 * LANES) + 1) * 2 * LANES + LANES  # An odd multiple spreads over the cache.
+    tally = np.zeros(1, TALLY)
+    tally["outputs"] = outputs
+    return Dictionary(
+        tally=tally,
+        points=np.zeros((features, room)),
+        weights=np.zeros((copies * outputs, room)),
+        rows=np.zeros(room, np.int64),
+        norms=np.zeros(room),
+        factor=np.zeros((room, room)),
+        precision=np.zeros(room),
+        work=np.zeros(room),
+        dropped=np.zeros((2, room)),
+    )
+
+
+def enlarged(old: Dictionary) -> Dictionary:
+    """The same dictionary with twice the room."""
+    outputs = int(old.tally["outputs"][0])
+    new = allocate(len(old.points), outputs, len(old.weights) // outputs, 2 * len(old.rows))
+    for source, target in zip(old, new, strict=True):
+        target[tuple(map(slice, source.shape))] = source
+    return new
+
+
+@compiled(forceinline=True)
+def padded(count: int) -> int:
+    return (count + LANES - 1) & -LANES
+
+
+@compiled(**_SUMS)
+def _project(factor: np.ndarray, size: int, k: np.ndarray, q: np.ndarray) -> float:
+    """Write q = Qk and return kᵀQk, in one pass over R, four rows at a time."""
+    for j in range(padded(size)):
+        q[j] = 0.0
+    total = 0.0
+    for i in range(0, size, 4):
+        r0, r1, r2, r3 = factor[i], factor[i + 1], factor[i + 2], factor[i + 3]
+        v0 = v1 = v2 = v3 = 0.0
+        for j in range(padded(i + 4)):
+            v0 += r0[j] * k[j]
+            v1 += r1[j] * k[j]
+            v2 += r2[j] * k[j]
+            v3 += r3[j] * k[j]
+        v1 = v1 if i + 1 < size else 0.0
+        v2 = v2 if i + 2 < size else 0.0
+        v3 = v3 if i + 3 < size else 0.0
+        total += v0 * v0 + v1 * v1 + v2 * v2 + v3 * v3
+        for j in range(padded(i + 4)):
+            q[j] += v0 * r0[j] + v1 * r1[j] + v2 * r2[j] + v3 * r3[j]
+    return total
+
+
+@compiled(_nrt=False, forceinline=True)
+def _log_drop(d: Dictionary, row: int, cost: float) -> None:
+    tally = d.tally[0]
+    d.dropped[0, tally["drops"]], d.dropped[1, tally["drops"]] = row, cost
+    tally["drops"] += 1
+    tally["spent"] += cost
+
+
+@compiled(_nrt=False, forceinline=True)
+def _place(d: Dictionary, x: np.ndarray, row: int, norm: float, bump: np.ndarray) -> None:
+    """Append a point and its weights, leaving R alone."""
+    size = d.tally[0]["size"]
+    for feature in range(len(x)):
+        d.points[feature, size] = x[feature]
+    for output in range(len(d.weights)):
+        d.weights[output, size] = bump[output] if output < len(bump) else 0.0
+    d.rows[size], d.norms[size] = row, norm
+    d.tally[0]["size"] += 1
+
+
+@compiled(**_SUMS)
+def add(
+    d: Dictionary,
+    x: np.ndarray,
+    row: int,
+    norm: float,
+    k: np.ndarray,
+    bump: np.ndarray,
+    refits: int,
+) -> None:
+    """f ← f + bump·κ(x, ·), given k = κ(points, x). A point within the span is projected on it."""
+    if not refits:
+        _place(d, x, row, norm, bump)
+        return
+    size, q = d.tally[0]["size"], d.work
+    distance = norm - _project(d.factor, size, k, q)
+    if distance > SINGULAR * norm:
+        scale = 1 / math.sqrt(distance)
+        for j in range(size):
+            d.factor[size, j] = -scale * q[j]
+        d.factor[size, size] = scale
+        _place(d, x, row, norm, bump)
+        return
+    cost = 0.0
+    for output in range(len(bump)):
+        cost += bump[output] ** 2 * max(distance, 0.0)
+        for j in range(size):
+            d.weights[output, j] += bump[output] * q[j]
+    _log_drop(d, row, cost)
+
+
+@compiled(_nrt=False, forceinline=True)
+def _close_gap(d: Dictionary, gone: int) -> None:
+    d.tally[0]["size"] -= 1
+    size = d.tally[0]["size"]
+    for table in (d.points, d.weights):
+        for line in range(len(table)):
+            tail = table[line, gone:]
+            for j in range(size - gone):
+                tail[j] = tail[j + 1]
+    for j in range(gone, size):
+        d.rows[j], d.norms[j] = d.rows[j + 1], d.norms[j + 1]
+
+
+@compiled(**_SUMS)
+def _drop(d: Dictionary, gone: int) -> None:
+    """Remove a point and refit the others: w ← w − w_gone Q[gone] / Q[gone, gone]."""
+    tally, factor, carry = d.tally[0], d.factor, d.work
+    size = tally["size"]
+    for j in range(size):
+        carry[j] = factor[gone, j]
+    # Rotations gather column `gone` of R into `carry`, which ends as a multiple of Q[gone].
+    pivot = carry[gone]
+    for i in range(gone + 1, size):
+        source, target = factor[i], factor[i - 1]
+        length = math.sqrt(pivot * pivot + source[gone] * source[gone])
+        cos, sin, pivot = pivot / length, source[gone] / length, length
+        for j in range(gone):
+            target[j] = cos * source[j] - sin * carry[j]
+            carry[j] = cos * carry[j] + sin * source[j]
+        source, target, rest = source[gone + 1 :], target[gone:], carry[gone + 1 :]
+        for j in range(i - gone):
+            target[j] = cos * source[j] - sin * rest[j]
+            rest[j] = cos * rest[j] + sin * source[j]
+    cost = 0.0
+    for output in range(len(d.weights)):
+        share = d.weights[output, gone] / pivot
+        cost += share * share if output < tally["outputs"] else 0.0
+        for j in range(size):
+            d.weights[output, j] -= share * carry[j]
+    _log_drop(d, d.rows[gone], cost)
+    _close_gap(d, gone)
+    if gone < tally["settled"]:
+        tally["settled"] = 0  # Subtracting from the diagonal would lose digits, so sum it afresh.
+        _settle(d, max(size - 3, 0))
+
+
+@compiled(**_SUMS)
+def _settle(d: Dictionary, count: int) -> None:
+    """Bring `precision` up to the first `count` rows of R."""
+    tally = d.tally[0]
+    if tally["settled"] == 0:
+        for j in range(len(d.precision)):
+            d.precision[j] = 0.0
+    for i in range(tally["settled"], count):
+        for j in range(padded(i + 1)):
+            d.precision[j] += d.factor[i, j] * d.factor[i, j]
+    tally["settled"] = count
+
+
+@compiled(fastmath={"contract"}, _nrt=False)
+def _cheapest(d: Dictionary, costs: np.ndarray) -> tuple[int, float]:
+    """The point with the least ‖wⱼ‖²/Qⱼⱼ, and that cost: negative if the others span the point."""
+    tally, precision = d.tally[0], d.work
+    size = tally["size"]
+    for j in range(padded(size)):
+        precision[j], costs[j] = d.precision[j], 0.0
+    for i in range(tally["settled"], size):
+        for j in range(padded(size)):
+            precision[j] += d.factor[i, j] * d.factor[i, j]
+    for output in range(tally["outputs"]):
+        for j in range(padded(size)):
+            costs[j] += d.weights[output, j] * d.weights[output, j]
+    for j in range(padded(size)):
+        redundancy = precision[j] * d.norms[j]
+        costs[j] = -redundancy if redundancy > 1 / SINGULAR else costs[j] / precision[j]
+    best, least = size - 1, costs[size - 1]
+    for j in range(size):
+        if costs[j] < least:
+            best, least = j, costs[j]
+    return best, least
+
+
+@compiled(_nrt=False)
+def compress(d: Dictionary, budget: float, limit: int, costs: np.ndarray) -> bool:
+    """Drop the cheapest points within `budget`; true if `limit` forced out more than that."""
+    tally, forced = d.tally[0], False
+    while tally["size"] > 0:
+        best, cost = _cheapest(d, costs)
+        if cost >= 0 and tally["spent"] + cost > budget * budget:
+            if tally["size"] <= limit:
+                break
+            forced = True
+        _drop(d, best)
+    if tally["settled"] < tally["size"]:
+        _settle(d, tally["size"])
+    return forced
+
+
+@compiled(_nrt=False)
+def truncate(d: Dictionary, limit: int) -> None:
+    """The baseline: drop the smallest weights down to `limit` points, with no refit."""
+    tally = d.tally[0]
+    while tally["size"] > limit:
+        best, least = 0, math.inf
+        for j in range(tally["size"]):
+            squares = 0.0
+            for output in range(tally["outputs"]):
+                squares += d.weights[output, j] ** 2
+            if squares < least:
+                best, least = j, squares
+        _log_drop(d, d.rows[best], least * d.norms[best])
+        _close_gap(d, best)

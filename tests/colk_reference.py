@@ -1,0 +1,75 @@
+"""COLK in plain NumPy, straight from the equations, with a literal refit of every candidate."""
+
+import numpy as np
+
+
+def gram(settings, A, B):
+    if settings.kernel == "polynomial":
+        return (A @ B.T + settings.kernel_offset) ** settings.degree
+    return np.exp(-((A[:, None] - B[None]) ** 2).sum(axis=2) / (2 * settings.bandwidth**2))
+
+
+def loss_and_slope(settings, f, y):
+    if settings.loss == "hinge":
+        label, slope = int(y), np.zeros(len(f))
+        rival = np.argmax(np.where(np.arange(len(f)) == label, -np.inf, f))
+        loss = max(1 + f[rival] - f[label], 0)
+        slope[[rival, label]] = (1, -1) if loss > 0 else (0, 0)
+        return loss, slope
+    r, width = f[0] - y, settings.huber_width
+    if settings.loss == "huber" and abs(r) > width:
+        return 2 * width * abs(r) - width**2, np.array([2 * width * np.sign(r)])
+    return r**2, np.array([2 * r])
+
+
+def refit(K, W, kept):
+    """The projection of f on the kept points, and its squared distance from f."""
+    projected = np.linalg.solve(K[np.ix_(kept, kept)], K[kept] @ W)
+    gap = W.copy()
+    gap[kept] -= projected
+    return projected, np.sum(gap * (K @ gap))
+
+
+def compress(K, W, budget, limit):
+    kept = list(range(len(W)))
+    while kept:
+        errors = [refit(K, W, [i for i in kept if i != j])[1] for j in kept]
+        if min(errors) > budget**2 and len(kept) <= limit:
+            break
+        del kept[np.argmin(errors)]
+    return kept, refit(K, W, kept)[0]
+
+
+def steps(s, X, y, outputs=1):
+    """Yield (dictionary rows, weights, g, t, ν) after each row."""
+    rows, W, g, t, nu = [], np.zeros((0, outputs)), 0.0, 0.0, 0.0
+    for n in range(len(X)):
+        m, age = max(n - 1, 0), 1 + n / s.decay_offset
+        alpha = s.step_size / age**s.step_decay
+        beta = s.tracking_rate / age**s.tracking_decay
+        epsilon = s.compression_budget / age**s.budget_decay
+        f = gram(s, X[[n, m]], X[rows]) @ W
+        loss, slope = loss_and_slope(s, f[0], y[n])
+        other_loss, other_slope = loss_and_slope(s, f[1], y[m])
+
+        g = (1 - beta) * g + beta * other_loss
+        u = 2 * s.risk_weight * max(loss - g, 0)
+        u = u if s.risk_cap is None else min(u, s.risk_cap)
+        A, a = loss > t, s.tail_fraction
+        W = (1 - s.ridge * alpha) * W
+        for row, bump in ((m, u * other_slope), (n, -(1 + u + nu * A / a) * slope)):
+            if bump.any():
+                if row not in rows:
+                    rows, W = [*rows, row], np.vstack([W, np.zeros(outputs)])
+                W[rows.index(row)] += alpha * bump / (1 + nu)
+        if s.cvar_limit is not None:
+            nu = max(nu + s.multiplier_step * (t + max(loss - t, 0) / a - s.cvar_limit), 0)
+            t -= s.threshold_step * (1 - A / a)
+
+        if s.when_full == "drop_smallest":
+            kept = np.sort(np.argsort(-(W**2).sum(axis=1))[: s.max_points])
+            W = W[kept]
+        else:
+            kept, W = compress(gram(s, X[rows], X[rows]), W, epsilon, s.max_points)
+        rows = [rows[i] for i in kept]
+        yield rows, W, g, t, nu
