@@ -1,0 +1,172 @@
+"""What the estimators share: checks of settings and data, column scaling, and pickles."""
+
+import functools
+import math
+import operator
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import Any, ClassVar, NamedTuple, TypeVar, cast
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Rule(NamedTuple):
+    """The values that a setting may take, and the words for them."""
+
+    accepts: Callable[[Any], bool]
+    wants: str
+
+    def or_(self, choice: str | None) -> "Rule":
+        """The same rule, also allowing a word such as "auto", or None."""
+        other = one_of(choice)
+        return Rule(lambda v: other.accepts(v) or self.accepts(v), f"{self.wants}, or {choice!r}")
+
+
+def one_of(*choices: str | None) -> Rule:
+    return Rule(lambda v: isinstance(v, str | None) and v in choices, f"one of {choices}")
+
+
+def number(holds: Callable[[Any], bool], wants: str, kind: type = Real) -> Rule:
+    def accepts(v: Any) -> bool:
+        is_number = isinstance(v, kind) and not isinstance(v, bool)
+        return is_number and -math.inf < v < math.inf and holds(v)
+
+    return Rule(accepts, wants)
+
+
+POSITIVE = number(lambda v: v > 0, "a finite number above 0")
+NON_NEGATIVE = number(lambda v: v >= 0, "a finite number, 0 or more")
+FRACTION = number(lambda v: 0 < v <= 1, "a number above 0 and at most 1")
+COUNT = number(lambda v: v >= 1, "a whole number, 1 or more", Integral)
+FLAG = Rule(lambda v: isinstance(v, bool | np.bool_), "True or False")
+_WHOLE_SEED = number(lambda v: 0 <= v < 2**32, "a whole number from 0 to 2**32 - 1", Integral)
+SEED = Rule(
+    lambda v: isinstance(v, np.random.RandomState | None) or _WHOLE_SEED.accepts(v),
+    f"{_WHOLE_SEED.wants}, a RandomState or None",
+)
+
+
+def all_or_nothing(method: F) -> F:
+    """Put the estimator's attributes back if the method raises.
+
+    The method must assign new arrays to them, never write into the old ones.
+    """
+
+    @functools.wraps(method)
+    def guarded(self: Any, *args: Any, **kwargs: Any) -> Any:
+        before = self.__dict__.copy()
+        try:
+            return method(self, *args, **kwargs)
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    return cast(F, guarded)
+
+
+def column_scaling(X: NDArray, centre: bool = True) -> tuple[NDArray, NDArray]:
+    """Each column's mean (or 0) and its spread about that. A constant column's spread is 1."""
+    # Measured from the first row, a constant column is exactly 0 however large its value.
+    origin = X[0] if centre else np.zeros(X.shape[1:])
+    offsets = X - origin
+    shift = offsets.mean(axis=0) if centre else 0.0
+    offsets -= shift
+    spread = np.sqrt(np.einsum("i...,i...->...", offsets, offsets) / len(X))
+    if not np.isfinite(spread).all():
+        raise ValueError("The data holds values too large to square (beyond about 1e150).")
+    only_rounding = spread <= 4 * np.finfo(float).eps * np.abs(origin)
+    return origin + shift, np.where(only_rounding, 1.0, spread)
+
+
+class OnlineEstimator(BaseEstimator):
+    """A scikit-learn estimator whose checks are cheap enough to run on every row of a stream.
+
+    Plain numeric input of the expected shape skips scikit-learn's validation. Anything else goes
+    through it, and gets its messages. Arrays come back as writable, C-ordered float64, which is
+    the one type that the loops are compiled for.
+    """
+
+    _rules: ClassVar[dict[str, Rule]]
+    _pickle_format: ClassVar[int] = 1  # raised whenever a fitted attribute changes its meaning
+
+    def _check_settings(self) -> None:
+        values = list(map(self.__dict__.get, self._rules))
+        checked = self.__dict__.get("_checked_settings")
+        if checked and all(map(operator.is_, values, checked)):
+            return
+        for (name, rule), value in zip(self._rules.items(), values, strict=True):
+            if not rule.accepts(value):
+                raise ValueError(f"{name} must be {rule.wants}, not {value!r}.")
+        self._checked_settings = values
+
+    def _check_rows(
+        self, X: ArrayLike, y: ArrayLike, *, reset: bool, finite: bool = True
+    ) -> tuple[NDArray, NDArray]:
+        """Training rows. `reset` records the columns; otherwise they must match the record.
+
+        A regressor's y becomes float64, and a classifier's keeps its type. With `finite=False`
+        the caller's own loop must notice NaN and infinity in X, which saves a pass over it.
+        """
+        rows = self._plain_rows(X, reset)
+        targets = np.asarray(y) if rows is not None and hasattr(y, "__len__") else np.empty(0)
+        if rows is None or targets.shape != (len(rows),) or targets.dtype.kind not in "fiubU":
+            rows, targets = validate_data(self, X, y, reset=reset, dtype=np.float64, order="C")
+        elif finite:
+            self._check_finite(rows, "X")
+        if isinstance(self, RegressorMixin):
+            targets = _for_loops(targets)
+        if targets.dtype.kind == "f":
+            self._check_finite(targets, "y")
+        return _for_loops(rows), targets
+
+    def _check_features(self, X: ArrayLike) -> NDArray:
+        """Rows to predict for."""
+        if "n_features_in_" not in self.__dict__:
+            check_is_fitted(self, "n_features_in_")
+        rows = self._plain_rows(X, reset=False)
+        if rows is None:
+            return _for_loops(validate_data(self, X, reset=False, dtype=np.float64, order="C"))
+        self._check_finite(rows, "X")
+        return rows
+
+    def _check_finite(self, values: NDArray, name: str) -> None:
+        if not math.isfinite(np.vdot(values, values)):
+            assert_all_finite(values, input_name=name)
+
+    def _plain_rows(self, X: Any, reset: bool) -> NDArray | None:
+        """X as an array if it is plainly numbers in the right columns, and otherwise None."""
+        names = self.__dict__.get("feature_names_in_")
+        if names is not None:
+            if reset or list(getattr(X, "columns", ())) != names.tolist():
+                return None
+            X = X.to_numpy() if hasattr(X, "to_numpy") else None
+        elif type(X) is list:
+            X = np.asarray(X)
+        if type(X) is not np.ndarray or X.ndim != 2 or not X.size or X.dtype.kind not in "fiub":
+            return None
+        if reset:
+            self.n_features_in_ = X.shape[1]
+        return _for_loops(X) if X.shape[1] == self.n_features_in_ else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_saved_format": self._pickle_format}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        saved = state.pop("_saved_format", None)
+        if saved != self._pickle_format:
+            raise ValueError(
+                f"This {type(self).__name__} was saved in format {saved}, and this riskviz reads "
+                f"format {self._pickle_format}. Load it with the version that saved it, or refit."
+            )
+        super().__setstate__(state)
+
+
+def _for_loops(values: NDArray) -> NDArray:
+    values = np.ascontiguousarray(values, dtype=np.float64)
+    return values if values.flags.writeable else values.copy()
