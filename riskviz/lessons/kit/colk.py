@@ -1,0 +1,104 @@
+"""What COLK's lessons share. `dataclasses.replace` gives a parameter another default or range."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from riskviz.learn import colk
+from riskviz.lessons.kit import marks
+from riskviz.lessons.kit.parameters import Number, Settings
+from riskviz.lessons.kit.picture import Figure, Trace
+
+STEP_SIZE = Number(
+    "step_size",
+    "α step size",
+    0.02,
+    "How far each sample moves f. Large steps learn fast and stay noisy.",
+    0.002,
+    1,
+)
+TRACKING_RATE = Number(
+    "tracking_rate",
+    "β tracking rate",
+    0.01,
+    "How fast g follows the mean loss. Only losses above g get extra weight.",
+    0.001,
+    1,
+)
+RIDGE = Number(
+    "ridge",
+    "λ ridge",
+    0.001,
+    "The penalty λ/2 ‖f‖². Every step shrinks f by 1 − λα.",
+    0.0001,
+    0.5,
+    zero=True,
+)
+COMPRESSION_BUDGET = Number(
+    "compression_budget",
+    "ε compression budget",
+    0.002,
+    "How far dropping dictionary points may move f in one step. Larger keeps fewer.",
+    0.00001,
+    0.3,
+    valid=(0, 1),
+)
+RISK_WEIGHT = Number(
+    "risk_weight",
+    "η risk weight",
+    0.1,
+    "The weight of the loss's upper semivariance. At 0, COLK is POLK.",
+    0.01,
+    5,
+    zero=True,
+)
+BANDWIDTH = Number(
+    "bandwidth",
+    "c bandwidth",
+    0.06,
+    "The width of each Gaussian bump. Narrow bumps follow detail and need more points.",
+    0.01,
+    0.5,
+)
+
+_FIELDS = frozenset(field.name for field in fields(colk.Settings))
+
+
+def learner_settings(settings: Settings, **fixed: Any) -> colk.Settings:
+    """Those of a lesson's settings that COLK knows by name, overlaid with `fixed`."""
+    return colk.Settings(**{name: settings[name] for name in _FIELDS & settings.keys()} | fixed)
+
+
+def stop_notice(run: colk.Run, name: str = "COLK") -> str:
+    """Why a run stopped early and which slider to move, or nothing if it did not."""
+    settings, step = run.model.settings, run.model.steps
+    if run.status == "full":
+        wider = " or c bandwidth" if settings.kernel == "gaussian" else ""
+        return (
+            f"{name} stopped at step {step:,}, at the limit of {settings.max_points} dictionary "
+            f"points that keeps this page live. Raise ε compression budget{wider}."
+        )
+    if run.status == "diverged":
+        boosted = settings.risk_weight > 0 and settings.risk_cap != 0
+        cause = "the risk term enlarges the step at a large loss, so " if boosted else ""
+        return (
+            f"{name} diverged at step {step + 1:,}: {cause}an update overshot its sample and left "
+            f"a larger error. Lower α step size{' or η risk weight' if boosted else ''}."
+        )
+    return ""
+
+
+def size_line(run: colk.Run, steps: int, name: str, colour: str, **style: Any) -> Trace:
+    """The dictionary's size over the first `steps` steps, at no more than 200 of them."""
+    sizes = np.r_[0, run.sizes[:steps]]
+    at = np.linspace(0, len(sizes) - 1, min(len(sizes), 200)).round().astype(int)
+    return marks.line(at, sizes[at], name, colour, **{"ghost": True, **style})
+
+
+def size_figure(lines: Sequence[Trace], steps: int, limit: int) -> Figure:
+    """`size_line`s on a log axis, which shows ten points as clearly as the `limit`."""
+    ticks = [size for size in (1, 3, 10, 30, 100, 300, 1000) if size <= limit]
+    points = marks.axis("points", 1, 1.2 * limit, log=True, tickvals=ticks)
+    return Figure("Dictionary size", lines, marks.axis("step", 0, steps), points)
