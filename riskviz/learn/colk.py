@@ -6,8 +6,10 @@
 ('ok', array([1.]))
 """
 
+import copy
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -174,6 +176,42 @@ class Learner:
             error=float(np.sqrt(tally["spent"])),
             **{name: state[name].item() for name in names},
         )
+
+    def resume(self) -> None:
+        """Accept rows again after a stop."""
+        self._state["status"] = colk_loop.OK
+
+    def copy(self) -> "Learner":
+        twin = copy.copy(self)
+        twin._state, twin._previous = self._state.copy(), self._previous.copy()
+        twin._bumps = self._bumps.copy()
+        twin._use(dictionary.Dictionary(*(array.copy() for array in self._dictionary)))
+        return twin
+
+    def saved(self) -> dict[str, Any]:
+        """The state as plain numbers and arrays, without the factor that grows as points²."""
+        d = self._dictionary
+        size = d.tally["size"][0]
+        return {
+            "settings": asdict(self.settings),
+            "state": {name: self._state[name].item() for name in colk_loop.STATE.names or ()},
+            "outputs": self._outputs,
+            "previous": self._previous.copy(),
+            **{name: getattr(d, name)[..., :size].copy() for name in ("points", "weights", "rows")},
+        }
+
+    @classmethod
+    def restored(cls, saved: dict[str, Any]) -> "Learner":
+        """The same model, bit for bit. Further learning agrees to rounding."""
+        settings = Settings(**saved["settings"])
+        learner = cls(settings, len(saved["previous"]), saved["outputs"])
+        learner._previous[:] = saved["previous"]
+        for name, value in saved["state"].items():
+            learner._state[name] = value
+        points, rows = saved["points"], saved["rows"]
+        gram = Model(settings, points.T, np.eye(len(rows)), rows).scores(points.T)
+        learner._use(dictionary.rebuilt(points, saved["weights"], rows, saved["outputs"], gram))
+        return learner
 
 
 @dataclass(frozen=True)

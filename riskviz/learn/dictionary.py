@@ -69,6 +69,20 @@ def enlarged(old: Dictionary) -> Dictionary:
     return new
 
 
+def rebuilt(
+    points: np.ndarray, weights: np.ndarray, rows: np.ndarray, outputs: int, gram: np.ndarray
+) -> Dictionary:
+    """A dictionary of these points, with R worked out afresh from their Gram matrix."""
+    size = len(rows)
+    d = allocate(len(points), outputs, len(weights) // outputs, size + 2)
+    d.tally["size"] = d.tally["settled"] = size
+    d.points[:, :size], d.weights[:, :size] = points, weights
+    d.rows[:size], d.norms[:size] = rows, gram.diagonal()
+    d.factor[:size, :size] = np.tril(np.linalg.inv(np.linalg.cholesky(gram)))
+    d.precision[:] = (d.factor**2).sum(axis=0)
+    return d
+
+
 @compiled(forceinline=True)
 def padded(count: int) -> int:
     return (count + LANES - 1) & -LANES
