@@ -11,6 +11,7 @@ _HOMES = {
     "cvar": "learn.risk",
     "value_at_risk": "learn.risk",
     "read_table": "data.tables",
+    "prepare_table": "data.prepare",
     "CVaRSGDRegressor": "estimators.cvar_sgd",
     "COLKRegressor": "estimators.colk",
     "COLKClassifier": "estimators.colk",

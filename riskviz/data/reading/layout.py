@@ -1,0 +1,269 @@
+"""Find the separator, the header and the first row of data from a file's first lines."""
+
+import csv
+import re
+import statistics
+from dataclasses import dataclass
+from itertools import pairwise
+
+from riskviz.data.reading.limits import AmbiguousTableError, TableError, check_shape
+from riskviz.data.reading.spelling import (
+    MISSING_NUMBER,
+    counted,
+    is_number,
+    is_value,
+    number,
+    quoted,
+)
+
+SEPARATORS = "\t;|,"  # On a tie the earlier wins: it is the less likely to be part of a value.
+SPACES = " "
+ONE_COLUMN = "\x1f"  # a separator that no line holds
+TITLE_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int  # where it starts, counted from 1
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+    @property
+    def extent(self) -> int:
+        return max(column for column, cell in enumerate(self.cells, start=1) if cell)
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]  # one a column, empty where the file gives none
+    sample: list[Row]  # the first rows of data
+    notes: list[str]
+
+
+def is_comment(line: str, separator: str) -> bool:
+    """`# Source` is a comment; `#1,red` and `#N/A` are data."""
+    return line.startswith(("# ", "##", "```")) or (
+        line.startswith("#") and separator != ONE_COLUMN and separator not in line
+    )
+
+
+def split(lines: list[str], separator: str) -> list[Row]:
+    """The rows that hold anything, without comments."""
+    lines = ["" if is_comment(line, separator) else line for line in lines]
+    if separator == SPACES:
+        lines = [line.replace("\t", " ").strip() for line in lines]
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows, start = [], 1
+    try:
+        for cells in reader:
+            if any(cells := [cell.strip() for cell in cells]):
+                rows.append(Row(start, cells))
+            start = reader.line_num + 1
+    except csv.Error:
+        pass  # A cell beyond the csv module's size limit ends the sample.
+    return rows
+
+
+def find_separator(lines: list[str], decimal: str | None) -> str:
+    scores = {}
+    for separator in SEPARATORS:
+        rows = split(lines, separator)
+        widths = [len(row.cells) for row in rows[len(rows) // 2 :]]
+        if widths and statistics.median_high(widths) > 1:
+            check_shape(1, rows[-1].extent)
+            width = statistics.mode(widths)
+            numbers = statistics.median_low(sum(map(is_number, row.cells)) for row in rows[-9:])
+            regular = [len(row.cells) == width for row in rows]
+            # A separator that the first line lacks may be part of the values.
+            scores[separator] = (numbers, regular[0], sum(regular))
+    best = max(scores, key=scores.__getitem__, default=ONE_COLUMN)
+    if best == "," and _is_one_column_of_numbers(lines, decimal):
+        return ONE_COLUMN
+    if best == ONE_COLUMN or not any(scores[best][:2]):
+        rows = split(lines, SPACES)
+        rows = rows[len(rows) // 2 :]
+        # A number first, last or with a number beside it: "5 kg" alone is not two columns.
+        regular_rows = len({len(row.cells) for row in rows}) == 1 and len(rows[0].cells) > 1
+        if regular_rows and 2 * sum(any(map(is_number, r.cells)) for r in rows) > len(rows):
+            return SPACES
+    return best
+
+
+def _is_one_column_of_numbers(lines: list[str], decimal: str | None) -> bool:
+    first, *rest = split(lines, ONE_COLUMN)
+    cells = [row.cells[0] for row in rest if "," in row.cells[0]]
+    if "," in first.cells[0] or not all(map(is_number, cells)) or not cells:
+        return False
+    if decimal is None:
+        row = next(row for row in rest if "," in row.cells[0])
+        raise AmbiguousTableError(
+            f"Line {row.line}: {quoted(row.cells[0])} may be one number or two. "
+            'Pass decimal="," or decimal="." for one column, or separator="," for two.'
+        )
+    return True
+
+
+def find_layout(lines: list[str], separator: str, header: int | bool | None) -> Layout:
+    rows = split(lines, separator)
+    if not rows:
+        raise TableError("The file holds no table.")
+    check_shape(1, max(row.extent for row in rows))
+    lower = rows[len(rows) // 2 :][-20:]
+    numeric = _columns_of_values(lower)
+    usual = statistics.median_low(row.filled for row in lower)
+    # A title fills few cells, and a row of the table most of them.
+    wide = [row for row in rows if 2 * row.filled > usual or _has_values(row, numeric)]
+
+    if header is None:
+        head = _find_header(wide, numeric, usual) or _commented_header(lines, wide[0], separator)
+    elif header is True:
+        head = wide[0]
+    elif header is False:
+        head = None
+    else:
+        head = _row_at(lines, header, separator)
+
+    start = head.line if head else wide[0].line
+    data = [row for row in rows if row.line >= start + bool(head)]
+    notes = []
+    if titles := [line.strip(SEPARATORS + ' "') for line in lines[: start - 1]]:
+        if titles := [title for title in titles if title]:
+            notes.append(
+                f"Skipped {counted(len(titles), 'line')} above the table: {quoted(titles[0])}."
+            )
+    if head and len(data) > 1 and _is_units(data[0], numeric):
+        notes.append(f"Skipped line {data.pop(0).line}, which holds units or a second header.")
+    if not data:
+        raise TableError(f"There are no rows of data below the header on line {start}.")
+    if head:
+        return Layout(_names(head, data, separator), data, notes)
+    if header is None:
+        _refuse_short_header([row for row in rows if row.line < start], data[0])
+        notes.append(
+            f"Found no header, so the columns are numbered. If line {start} names them, "
+            f"pass header={start}."
+        )
+    return Layout([""] * max(row.extent for row in data), data, notes)
+
+
+def _columns_of_values(rows: list[Row]) -> set[int]:
+    votes: dict[int, int] = {}
+    for row in rows:
+        for column, cell in enumerate(row.cells):
+            if cell not in MISSING_NUMBER:
+                votes[column] = votes.get(column, 0) + (1 if is_value(cell) else -1)
+    return {column for column, vote in votes.items() if vote > 0}
+
+
+def _among(row: Row, columns: set[int]) -> list[str]:
+    return [c for i, c in enumerate(row.cells) if i in columns and c not in MISSING_NUMBER]
+
+
+def _has_values(row: Row, numeric: set[int]) -> bool:
+    return any(map(is_value, _among(row, numeric)))
+
+
+def _find_header(rows: list[Row], numeric: set[int], usual: int) -> Row | None:
+    if not numeric:
+        first = rows[0]
+        recurs = any(
+            a == b != "" for r in rows[1:] for a, b in zip(first.cells, r.cells, strict=False)
+        )
+        return None if recurs and rows[0].cells not in [r.cells for r in rows[1:]] else first
+    candidates: list[Row] = []
+    for row, below in pairwise([*rows[:TITLE_ROWS], rows[-1]]):
+        if _reads_as_names(row, below, numeric):
+            candidates.append(row)
+        elif row.filled >= usual or (candidates and candidates[-1].filled >= usual):
+            break  # The data has begun.
+    # Of a title, group names, names and units, the names are the most varied.
+    best = None
+    for row in candidates:
+        gain = len(set(row.cells) - {""}) - (len(set(best.cells) - {""}) if best else 0)
+        after_gap = best is not None and row.line > best.line + 1 and row.cells != best.cells
+        if (gain > 0 or (gain == 0 and after_gap)) and not (best and _is_bracketed(row, numeric)):
+            best = row
+    return best
+
+
+def _reads_as_names(row: Row, below: Row, numeric: set[int]) -> bool:
+    cells = _among(row, numeric)
+    if not any(map(is_value, cells)):
+        # A header over R's row names is one cell short, so it may miss the last column.
+        return bool(cells) or len(row.cells) <= min(numeric)
+    if len(cells) > 2 and cells == [str(position) for position in range(len(cells))]:
+        return not all(cell.isdigit() for cell in _among(below, numeric))
+    if _are_years(cells):
+        return not _are_years(_among(below, numeric))
+    words = [cell for cell in cells if not is_value(cell)]
+    is_label = [not any(map(is_number, word.lstrip("<>~").split())) for word in words]
+    return any(is_label) and (2 * len(words) >= len(cells) or row.cells[0] in words)
+
+
+def _are_years(cells: list[str]) -> bool:
+    years = all(re.fullmatch(r"(18|19|20|21)\d\d", cell) for cell in cells)
+    return years and len(cells) > 1 and cells == sorted(set(cells))
+
+
+def _is_bracketed(row: Row, numeric: set[int]) -> bool:
+    cells = _among(row, numeric)
+    return bool(cells) and all(cell[0] in "([" and not is_number(cell) for cell in cells)
+
+
+def _is_units(row: Row, numeric: set[int]) -> bool:
+    cells = _among(row, numeric)
+    if any(is_value(word.lstrip("<>~")) for cell in cells for word in [cell, *cell.split()]):
+        return False
+    only_dashes = {row.cells[i] for i in numeric if i < len(row.cells)} == {"-"}
+    labels = [cell for i, cell in enumerate(row.cells) if cell and i not in numeric]
+    return (
+        len(cells) > 1 or _is_bracketed(row, numeric) or (bool(cells or only_dashes) and not labels)
+    )
+
+
+def _row_at(lines: list[str], line: int, separator: str) -> Row:
+    rows = split([re.sub(r"^#+ ", "", text) for text in lines[line - 1 : line]], separator)
+    if not rows:
+        raise TableError(f"header={line}, but line {line} holds no column names.")
+    return Row(line, rows[0].cells)
+
+
+def _commented_header(lines: list[str], first: Row, separator: str) -> Row | None:
+    """The `# x,y` that `numpy.savetxt` writes."""
+    if first.line > 1 and re.match(r"# +[^\s#]", lines[first.line - 2]):
+        row = _row_at(lines, first.line - 1, separator)
+        if len(row.cells) == len(first.cells):
+            return row
+    return None
+
+
+def _names(head: Row, data: list[Row], separator: str) -> list[str]:
+    names = head.cells
+    longer = [row for row in data if row.extent > len(names)]
+    if not longer:
+        return names
+    labels = {row.cells[0] for row in data}
+    one_short = all(len(row.cells) == len(names) + 1 for row in data)
+    # 1,2,50 under id,price is a decimal comma far more often than R's row names.
+    split_number = separator == "," and any(
+        all(number(",".join(row.cells[i : i + 2]), ",") is not None for row in data)
+        for i in range(len(names))
+    )
+    if one_short and len(labels) == len(data) and not split_number:
+        return ["", *names]
+    raise too_many_values(longer[0].line, longer[0].extent, len(names))
+
+
+def _refuse_short_header(above: list[Row], first: Row) -> None:
+    if above and above[-1].filled > 1 and above[-1].line == first.line - 1:
+        raise too_many_values(first.line, first.extent, above[-1].extent)
+
+
+def too_many_values(line: int, values: int, columns: int) -> TableError:
+    return TableError(
+        f"Line {line} has {values} values, but the table has {counted(columns, 'column')}. "
+        "Put quotes round any value that holds the separator, or give every column a name."
+    )
