@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
 F = TypeVar("F", bound=Callable[..., Any])
+TOO_LARGE = "The data holds values too large to square (beyond about 1e150)."
 
 
 class Rule(NamedTuple):
@@ -78,7 +79,7 @@ def column_scaling(X: NDArray, centre: bool = True) -> tuple[NDArray, NDArray]:
     offsets -= shift
     spread = np.sqrt(np.einsum("i...,i...->...", offsets, offsets) / len(X))
     if not np.isfinite(spread).all():
-        raise ValueError("The data holds values too large to square (beyond about 1e150).")
+        raise ValueError(TOO_LARGE)
     only_rounding = spread <= 4 * np.finfo(float).eps * np.abs(origin)
     return origin + shift, np.where(only_rounding, 1.0, spread)
 
