@@ -93,8 +93,8 @@ def draw(pair: Pair, frame: int) -> Picture:
 
 def _map(title: str, model: colk.Model, exam: Exam, problem: Problem) -> Figure:
     survey = plane.Survey(model, problem)
-    mistakes = problem.units.to_plot(problem.test[0][exam.confidently_wrong][:MOST_RINGS])
-    rings = marks.dots(*mistakes.T, "confident mistake", marks.INK, symbol="circle-open", size=8)
+    x, y = problem.units.to_plot(problem.test[0][exam.confidently_wrong][:MOST_RINGS]).T
+    rings = marks.dots(x, y, "confident mistake", marks.INK, symbol="circle-open", size=8)
     rings["marker"]["line"] = {"width": 1.8}
     traces = [
         survey.shading(),
@@ -153,8 +153,8 @@ def _limit_notice(pair: Pair) -> str:
     climbing = f"ν is at {last.multiplier:.0f} and still climbing"
     if limit >= 1:
         return (
-            f"{climbing}. This limit is feasible, as f = 0 meets it, but single steps are too noisy "
-            "to stay within it; the map shows their average. Lower α step size or raise b CV@R limit."
+            f"{climbing}. This limit is feasible, as f = 0 meets it, but the steps are too noisy "
+            "to stay within it (the map shows their average). Lower α step size or raise b."
         )
     best = pair.problem.bayes_accuracy
     if best is not None and 1 - best >= share:

@@ -66,7 +66,8 @@ class Survey:
 
 
 def boundary(outline: np.ndarray, name: str = "", colour: str = marks.INK, **style: Any) -> Trace:
-    return marks.line(*outline.T, name, colour, **{"width": 1.3, "hoverinfo": "skip", **style})
+    style = {"width": 1.3, "hoverinfo": "skip", **style}
+    return marks.line(outline[:, 0], outline[:, 1], name, colour, **style)
 
 
 def samples(problem: Problem, rows: int, *, named: bool = True, size: float = 5) -> list[Trace]:
@@ -78,13 +79,15 @@ def samples(problem: Problem, rows: int, *, named: bool = True, size: float = 5)
         zip(marks.CLASS_COLOURS[: len(CLASS_NAMES)], marks.CLASS_SYMBOLS, strict=False)
     ):
         name = problem.names[label] if named and label < len(problem.names) else ""
-        traces.append(marks.dots(*X[y == label].T, name, colour, symbol=symbol, size=size))
+        across, up = X[y == label].T
+        traces.append(marks.dots(across, up, name, colour, symbol=symbol, size=size))
     return traces
 
 
 def added_points(problem: Problem) -> Trace:
     X, labels = problem.added
-    trace = marks.dots(*problem.units.to_plot(X).T, size=15)
+    across, up = problem.units.to_plot(X).T
+    trace = marks.dots(across, up, size=15)
     trace["marker"] |= {
         "color": [marks.CLASS_COLOURS[label] for label in labels],
         "symbol": [marks.CLASS_SYMBOLS[label] for label in labels],

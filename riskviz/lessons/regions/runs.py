@@ -96,10 +96,10 @@ def _panels(first: First, aware: list[Trial], neutral: list[Trial]) -> dict[str,
     own, *others = (
         plane.Survey(trial.run.model, problem).outline() for trial in (first.trial, *aware[1:])
     )
-    others = np.concatenate([np.empty((0, 2)), *others])
+    joined = np.concatenate([np.empty((0, 2)), *others])
     boundaries = [
         *plane.samples(problem, plane.SHOWN_ROWS, named=False, size=4),
-        plane.boundary(others, "other runs", marks.faded(marks.GREY, 0.45), width=1),
+        plane.boundary(joined, "other runs", marks.faded(marks.GREY, 0.45), width=1),
         plane.boundary(own, "first run", width=1.8),
     ]
     return {
@@ -110,7 +110,7 @@ def _panels(first: First, aware: list[Trial], neutral: list[Trial]) -> dict[str,
 
 def _spread(trials: Sequence[Trial], name: str, colour: str, dash: str) -> list[Trace]:
     steps = STOPS if trials else ()
-    errors = np.maximum([trial.errors for trial in trials] or [[]], LEAST_ERROR)
+    errors = np.maximum([trial.errors for trial in trials] or [np.empty(0)], LEAST_ERROR)
     return [
         marks.band(steps, errors.min(axis=0), errors.max(axis=0), "", colour),
         marks.line(steps, np.median(errors, axis=0), name, colour, dash=dash, ghost=True),
@@ -128,7 +128,7 @@ VIEW = View(
     tries=(
         "Look where the boundaries fan out: runs disagree where there are no data.",
         "Raise α. Learning starts sooner, but the runs end further apart.",
-        "Raise η. With this loss it does not narrow the spread, and β hardly moves it.",
+        "Raise η past 1. With this loss that widens the spread. β hardly moves it.",
     ),
     presets={
         "Large steps": {"step_size": 0.5},

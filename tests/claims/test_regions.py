@@ -1,0 +1,261 @@
+"""What the regions lesson says, measured through its own views on seeds it was not tuned on."""
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+
+from riskviz import lessons
+from riskviz.lessons.regions import limit, plane, regions, runs
+from riskviz.lessons.regions.problem import MAX_DICTIONARY, examine, leads
+
+SEEDS = range(100, 105)
+
+
+def run(**given):
+    lesson, settings = lessons.load("regions", **given)
+    return lesson.view(settings).run(settings)
+
+
+def page(**given):
+    lesson, settings = lessons.load("regions", **given)
+    return lesson.picture(settings)
+
+
+def means(**given):
+    """Mean accuracy, dictionary size and confidence of the first view."""
+    rows = []
+    for seed in SEEDS:
+        trained = run(seed=seed, **given)
+        exam = examine(trained.run.model, trained.problem)
+        rows.append((exam.accuracy, len(trained.run.model.dictionary), exam.confidence.mean()))
+    return np.mean(rows, axis=0)
+
+
+def exams(pair):
+    return [examine(side.model, pair.problem) for side in (pair.free, pair.limited)]
+
+
+def final_errors(seed, **given):
+    """The per cent test error at the end of each of the twenty runs."""
+    trained = run(seed=seed, **given)
+    problem, learner = trained.problem, regions.learner(trained.settings)
+    finals = (problem.train(learner, (regions.STEPS,), index).model for index in range(runs.RUNS))
+    return np.array([100 * (1 - examine(model, problem).accuracy) for model in finals])
+
+
+def test_five_classes_reach_about_96_per_cent_on_few_points(claim):
+    scores = np.array([[score.value for score in page(seed=seed).scores] for seed in SEEDS])
+    accuracy, bayes, points = scores.T
+    assert (accuracy > 0.955).all() and (bayes - accuracy < 0.01).all()
+    assert (points <= 42).all()
+    claim(
+        "slides",
+        "An online kernel SVM reaches about 96% on 5 classes of 3 Gaussians.",
+        f"{accuracy.mean():.1%} with {points.mean():.0f} dictionary points, beside a Bayes "
+        f"accuracy of {bayes.mean():.1%}. We chose the 15 centres, and they set the figure.",
+        "reproduces",
+        "regions",
+    )
+
+
+def test_the_dictionary_levels_off(claim):
+    sizes = []
+    for seed in SEEDS:
+        trained = run(seed=seed)
+        longer = trained.problem.train(regions.learner(trained.settings), (500, 5000, 50_000))
+        sizes.append([len(model.dictionary) for model in longer.snapshots])
+    early, shown, late = np.mean(sizes, axis=0)
+    assert early > 0.6 * shown and late < 1.3 * shown
+    claim(
+        "slides",
+        "With constant steps the classifier's dictionary stays finite.",
+        f"{early:.0f}, {shown:.0f} and {late:.0f} points after 500, 5,000 and 50,000 steps.",
+        "reproduces",
+        "regions",
+    )
+
+
+def test_each_slider_does_what_the_page_says():
+    accuracy, points, confidence = means()
+    finer = means(compression_budget=0.004)
+    assert finer[1] > 2.5 * points and abs(finer[0] - accuracy) < 0.005
+    assert means(bandwidth=0.4)[1] > 2.5 * points
+    assert means(bandwidth=2)[0] < accuracy - 0.1
+    assert means(step_size=1.5)[0] < accuracy - 0.01
+    assert means(ridge=0.05)[2] < 0.6 * confidence
+    assert abs(means(risk_weight=0)[0] - accuracy) < 0.005
+    heavy = means(risk_weight=3)
+    assert heavy[0] < accuracy and heavy[1] > 1.5 * points
+    for tracking_rate in (0.0001, 1):
+        assert abs(means(tracking_rate=tracking_rate)[0] - accuracy) < 0.003
+
+
+@pytest.mark.parametrize("data_set", ["rare_class", "noisy_labels", "moons", "spirals"])
+def test_other_mixtures_are_learnt_nearly_as_well_as_bayes(data_set):
+    for seed in SEEDS:
+        accuracy, bayes, _ = page(data_set=data_set, bandwidth=0.7, seed=seed).scores
+        assert -0.003 < bayes.value - accuracy.value < 0.015
+
+
+def test_penguins_are_tested_on_birds_that_training_never_saw():
+    problem = run(data_set="penguins", seed=100).problem
+    (train, _), (test, _) = problem.source, problem.test
+    assert len(train) + len(test) == 342
+    assert (cdist(test, problem.stream(5000)[0]).min(axis=1) == 0).mean() < 0.05  # twins only
+    assert means(data_set="penguins")[0] > 0.92
+    assert page(data_set="penguins").scores[1].value is None
+
+
+def test_the_limit_withdraws_confidence_where_classes_overlap(claim):
+    rows = []
+    for seed in SEEDS:
+        pair = run(view="limit", seed=seed)
+        rows.append(
+            [
+                (
+                    exam.accuracy,
+                    exam.confidently_wrong.mean(),
+                    *limit.confidence_by_zone(exam, pair.problem.certainty),
+                )
+                for exam in exams(pair)
+            ]
+        )
+        assert limit.tail_loss(exams(pair)[1], 0.03) <= pair.settings["cvar_limit"]
+        assert not limit.draw(pair, limit.FRAMES - 1).notice
+    accuracy, mistakes, overlap, clear = np.transpose(rows)  # each (side, seed)
+    assert (mistakes[1] <= mistakes[0] / 2).all() and (mistakes[0] > 0.001).all()
+    assert (accuracy[1] > accuracy[0] - 0.015).all()
+    assert (clear[1] > 1).all()
+    # Merely scaling f down would shrink both zones alike.
+    assert (overlap[1] / overlap[0] < 0.85 * clear[1] / clear[0]).all()
+    accuracy, mistakes, overlap, clear = np.transpose(rows).mean(axis=2)
+    claim(
+        "slides",
+        "A risk constraint prevents confidence where classes overlap.",
+        f"Under a CV@R limit (our choice of constraint) confidence falls from {overlap[0]:.2f} to "
+        f"{overlap[1]:.2f} there, and from {clear[0]:.2f} to {clear[1]:.2f} where classes are "
+        f"clear. Confident mistakes fall from {mistakes[0]:.2%} to {mistakes[1]:.2%}; accuracy is "
+        f"{accuracy[0]:.1%} and {accuracy[1]:.1%}.",
+        "reproduces",
+        "regions",
+    )
+
+
+def test_the_semivariance_term_alone_does_not_withdraw_confidence(claim):
+    def overlap(seed, risk_weight):
+        trained = run(seed=seed, risk_weight=risk_weight)
+        exam = examine(trained.run.model, trained.problem)
+        return limit.confidence_by_zone(exam, trained.problem.certainty)[0]
+
+    neutral, slides, heavy = (
+        np.mean([overlap(s, weight) for s in SEEDS]) for weight in (0, 0.1, 1)
+    )
+    assert min(slides, heavy) > 0.75 * neutral
+    claim(
+        "slides",
+        "The same, reading the constraint as COLK's semivariance term.",
+        f"Confidence where classes overlap is {neutral:.2f} at η = 0, {slides:.2f} at η = 0.1 and "
+        f"{heavy:.2f} at η = 1.",
+        "does not reproduce",
+        "regions",
+    )
+
+
+def test_the_two_sides_differ_only_in_the_limit():
+    pair = run(view="limit", seed=100, cvar_limit=10, tail_fraction=1)
+    assert pair.limited.model.multiplier == 0
+    assert np.array_equal(pair.free.model.weights, pair.limited.model.weights)
+
+
+def test_wrong_labels_cost_confidence_everywhere():
+    for seed in SEEDS[:3]:
+        pair = run(view="limit", data_set="noisy_labels", seed=seed)
+        free, limited = exams(pair)
+        assert free.confidence.mean() > 0.7 and limited.confidence.max() < 1
+        assert limited.accuracy > free.accuracy - 0.015
+
+
+def test_an_infeasible_limit_is_explained_and_its_price_climbs():
+    for seed in SEEDS[:3]:
+        pair = run(view="limit", cvar_limit=0.8, seed=seed)
+        prices = [model.multiplier for model in pair.limited.snapshots[::7]]
+        assert (np.diff(prices) > 0).all() and prices[-1] > 30
+        assert "No classifier can meet" in limit.draw(pair, 0).notice
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ({"risk_weight": 20}, "diverged"),
+        ({"compression_budget": 0.00001}, f"limit of {MAX_DICTIONARY}"),
+        ({"compression_budget": 0.1}, "dictionary is empty"),
+        ({"view": "runs", "risk_weight": 20}, "diverged"),
+        ({"view": "limit", "bandwidth": 0.2}, f"{MAX_DICTIONARY} dictionary points"),
+        ({"view": "limit", "limit_step_size": 0.1}, "too noisy"),
+        ({"view": "limit", "cvar_limit": 0.6, "tail_fraction": 0.1}, "may be infeasible"),
+    ],
+)
+def test_trouble_gets_its_own_notice(given, words):
+    assert words in page(seed=100, **given).notice
+
+
+def test_twenty_runs_agree_and_a_heavy_risk_weight_spreads_them(claim):
+    usual, neutral, heavy, hasty = (
+        np.array([final_errors(seed, **given) for seed in SEEDS])
+        for given in ({}, {"risk_weight": 0}, {"risk_weight": 3}, {"step_size": 0.5})
+    )
+    spread = [errors.std(axis=1).mean() for errors in (usual, neutral, heavy, hasty)]
+    assert spread[0] < 0.2 and usual.max() < 5
+    assert spread[1] < 0.25 and min(spread[2:]) > 2 * spread[0]
+    claim(
+        "slides",
+        "Online classification is reliable across training runs.",
+        f"Over 20 runs the final test error averages {usual.mean():.1f}%, with a standard "
+        f"deviation of {spread[0]:.2f} points at η = 0.1. It is {spread[1]:.2f} without the risk "
+        f"term, and {spread[2]:.2f} at η = 3.",
+        "reproduces",
+        "regions",
+    )
+
+
+def test_the_study_reports_the_runs_that_it_made():
+    ours, theirs = final_errors(100), final_errors(100, risk_weight=0)
+    picture = page(view="runs", seed=100)
+    medians = [100 * score.value for score in picture.scores[:2]]
+    assert medians == pytest.approx([np.median(ours), np.median(theirs)])
+    assert f"between {ours.min():.1f}% and {ours.max():.1f}%" in picture.sentence
+
+
+def test_larger_steps_learn_sooner():
+    early = [
+        np.mean([run(view="runs", seed=seed, step_size=step).trial.errors[2] for seed in SEEDS])
+        for step in (0.05, 0.2)
+    ]
+    assert early[1] < early[0]
+
+
+@pytest.mark.parametrize(
+    ("data_set", "point"),
+    [("five_classes", (-3.8, -2.5, 3)), ("moons", (3.5, 2.2, 4)), ("penguins", (35.0, 14.0, 1))],
+)
+def test_an_added_point_wins_a_region(data_set, point):
+    for seed in SEEDS:
+        before, after = (run(data_set=data_set, seed=seed, points=p) for p in ([], [point]))
+        place = after.problem.added[0]
+        assert before.run.model.predict(place) != point[2]
+        assert leads(after.run.model.scores(place).T)[point[2]] > 0.8
+
+
+def test_added_points_that_do_not_fit_the_plot_are_reported():
+    picture = page(points=[(46.0, 17.0, 0), (0.0, 0.0, 9)])
+    assert "left out" in picture.sentence
+    assert picture.scores == page().scores
+
+
+def test_the_drawn_boundary_lies_where_the_two_best_classes_tie():
+    trained = run(seed=100)
+    outline = plane.Survey(trained.run.model, trained.problem).outline()
+    outline = outline[~np.isnan(outline[:, 0])]
+    scores = np.sort(trained.run.model.scores(outline), axis=1)
+    assert len(outline) > 500
+    assert np.quantile(scores[:, -1] - scores[:, -2], 0.95) < 0.02
