@@ -95,6 +95,12 @@ class OnlineEstimator(BaseEstimator):
     _rules: ClassVar[dict[str, Rule]]
     _pickle_format: ClassVar[int] = 1  # raised whenever a fitted attribute changes its meaning
 
+    @property
+    def resolved_params_(self) -> dict[str, Any]:
+        """The parameters with every "auto" filled in. They give the same model again."""
+        check_is_fitted(self, "n_features_in_")
+        return {name: getattr(self, f"{name}_", value) for name, value in self.get_params().items()}
+
     def _check_settings(self) -> None:
         values = list(map(self.__dict__.get, self._rules))
         checked = self.__dict__.get("_checked_settings")

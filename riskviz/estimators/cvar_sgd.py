@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from riskviz.estimators import base
-from riskviz.estimators.linear_problem import LinearProblem
+from riskviz.estimators.linear_problem import LinearTable
 from riskviz.learn import cvar_stream
 from riskviz.learn.cvar_sgd import cvar_sgd
 from riskviz.learn.errors import DivergenceError
@@ -20,6 +20,9 @@ from riskviz.learn.risk import cvar, value_at_risk
 MIN_STEPS, MAX_STEPS = 35_000, 20_000_000
 TRAVEL = 20.0  # β × steps: whitened, the error shrinks by e^(−2β) a step
 AVERAGED_ITERATES = 512
+
+# The rows, when in the run to sample θ, and the scaling for `partial_fit` to carry on with.
+Prepared = tuple[LinearTable, NDArray, cvar_stream.Stream]
 
 
 class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
@@ -60,6 +63,7 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
         "n_passes": base.COUNT.or_("auto"),
         "random_state": base.SEED,
     }
+    _preparation_settings = ("fit_intercept", "standardize", "random_state")  # all _prepare reads
 
     def __init__(
         self,
@@ -85,22 +89,33 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Go round the shuffled rows from θ = 0, and average θ over the second half of the run."""
         self._check_settings()
+        self._train(self._prepare(X, y))
+        return self
+
+    def _prepare(self, X: ArrayLike, y: ArrayLike) -> Prepared:
+        """The part of `fit` that the cells of a sweep share."""
         X, y = self._check_rows(X, y, reset=True)
         random = check_random_state(self.random_state)
-        self.ridge_ = _chosen(self.ridge, 1 / (len(y) * max(self.tail_fraction, 0.5)))
-        problem = LinearProblem.of(
-            X, y, self.ridge_, self.fit_intercept, self.standardize, random.permutation(len(y))
-        )
+        table = LinearTable(X, y, random.permutation(len(y)), self.fit_intercept, self.standardize)
+        # Evenly spaced checkpoints could fall in step with the passes.
+        moments = np.sort(random.uniform(0.5, 1, AVERAGED_ITERATES))
+        return table, moments, self._start_stream(X, y, table.centre)
+
+    def _train(self, prepared: Prepared) -> None:
+        table, moments, stream = prepared
+        rows = len(table.y)
+        self.ridge_ = _chosen(self.ridge, 1 / (rows * max(self.tail_fraction, 0.5)))
+        problem = table.problem(self.ridge_)
         # A tail of less than one row is the worst row, and a longer wait would add nothing.
-        tail_fraction = max(self.tail_fraction, 1 / len(y))
+        tail_fraction = max(self.tail_fraction, 1 / rows)
         neutral = problem.losses(problem.least_squares)
         typical_loss = max(neutral.mean(), value_at_risk(neutral, tail_fraction), 1e-300)
         loss_unit = typical_loss if self.standardize else 1.0
 
         safe_step = tail_fraction * problem.safe_gain()
         wanted = min(max(TRAVEL / safe_step, MIN_STEPS / math.sqrt(tail_fraction)), MAX_STEPS)
-        self.n_passes_ = int(_chosen(self.n_passes, max(2, math.ceil(wanted / len(y)))))
-        steps = self.n_passes_ * len(y)
+        self.n_passes_ = int(_chosen(self.n_passes, max(2, math.ceil(wanted / rows))))
+        steps = self.n_passes_ * rows
         self.step_size_ = _chosen(self.step_size, min(safe_step, TRAVEL / steps))
         self.threshold_step_ = _chosen(
             self.threshold_step,
@@ -111,33 +126,27 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
             problem.y,
             tail_fraction=tail_fraction,
             step_size=self.step_size_,
-            threshold_step=self.threshold_step_ * loss_unit,
+            threshold_step=self.threshold_step_ * float(loss_unit),
             ridge=problem.penalty,
-            # Evenly spaced checkpoints could fall in step with the passes.
-            checkpoints=np.sort(steps - random.randint(0, (steps + 1) // 2, AVERAGED_ITERATES)),
+            checkpoints=np.ceil(moments * steps),
         )
         at_start = cvar(problem.y**2, tail_fraction)
         if not path.total_loss[-1] / steps <= 10 * at_start:
-            raise self._divergence(cvar_stream.THETA_DIVERGED, self.step_size_)
-        if not np.all(np.abs(path.threshold) < 1e300):
-            raise self._divergence(cvar_stream.THRESHOLD_DIVERGED, self.step_size_)
+            raise self._divergence(cvar_stream.THETA_DIVERGED)
+        if not np.all(np.abs(path.threshold) < 1e305):
+            raise self._divergence(cvar_stream.THRESHOLD_DIVERGED)
         theta = path.theta.mean(axis=0)
         reached = cvar(problem.losses(theta), tail_fraction)
         if reached > 1.5 * at_start:
-            raise self._divergence(cvar_stream.THETA_DIVERGED, self.step_size_)
-        is_automatic = self.step_size == self.n_passes == "auto"
-        if is_automatic and steps >= MAX_STEPS and reached > 1.1 * cvar(neutral, tail_fraction):
-            advice = "Raise n_passes or tail_fraction, or keep standardize=True."
-            message = f"CV@R-SGD had not settled after {steps:,} steps. {advice}"
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            raise self._divergence(cvar_stream.THETA_DIVERGED)
+        if self.n_passes == "auto" and wanted == MAX_STEPS:
+            _warn_if_unsettled(reached, cvar(neutral, tail_fraction), steps)
 
-        self.coef_, self.intercept_ = problem.in_data_units(theta)
+        self.coef_, self.intercept_ = table.in_data_units(problem, theta)
         self.threshold_ = float(path.threshold.mean())
-        self._stream = self._start_stream(X, y, problem.centre)
-        cvar_stream.place_model(
-            self._stream, len(y), self.coef_, self.intercept_, self.threshold_, typical_loss
+        self._stream = stream.carrying(
+            rows, self.coef_, self.intercept_, self.threshold_, typical_loss
         )
-        return self
 
     @base.all_or_nothing
     def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
@@ -148,13 +157,12 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
         if is_first:
             centre = X[0] if self.fit_intercept else np.zeros(X.shape[1])
             self._stream, self.ridge_ = self._start_stream(X[:1], y[:1], centre), 0.0
-        columns, totals, *frame = self._stream
-        if frame != [self.standardize, self.fit_intercept]:
+        stream = self._stream = self._stream.copy()
+        if (stream.standardize, stream.fit_intercept) != (self.standardize, self.fit_intercept):
             raise ValueError(
                 "standardize and fit_intercept cannot change between calls of partial_fit. "
                 "Set them back, or start again with fit or a new estimator."
             )
-        stream = self._stream = cvar_stream.Stream(columns.copy(), totals.copy(), *frame)
         self.ridge_, self.coef_ = _chosen(self.ridge, self.ridge_), np.empty(X.shape[1])
         steps = _chosen(self.step_size, 0), _chosen(self.threshold_step, 0)
         status, self.intercept_, self.step_size_, self.threshold_step_ = cvar_stream.learn_rows(
@@ -164,7 +172,7 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
             self._check_finite(X, "X")
             raise ValueError(base.TOO_LARGE)
         if status != cvar_stream.FINE:
-            raise self._divergence(status, self.step_size_)
+            raise self._divergence(status)
         self.threshold_ = float(stream.totals[cvar_stream.THRESHOLD])
         return self
 
@@ -177,15 +185,16 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
                 X, y, centre, bool(self.standardize), bool(self.fit_intercept)
             )
 
-    def _divergence(self, status: int, step_size: float) -> DivergenceError:
+    def _divergence(self, status: int) -> DivergenceError:
         if status == cvar_stream.THRESHOLD_DIVERGED:
             return DivergenceError(
                 f"The threshold overflowed with threshold_step={self.threshold_step}. "
                 'Lower threshold_step, or leave it at "auto".'
             )
-        also = f", or lower ridge={self.ridge_:g}" * (step_size * self.ridge_ > self.tail_fraction)
+        ridge_overshoots = self.step_size_ * self.ridge_ > self.tail_fraction
+        also = f", or lower ridge={self.ridge_:g}" if ridge_overshoots else ""
         return DivergenceError(
-            f"CV@R-SGD diverged: step_size={step_size:g} is too large for these rows at "
+            f"CV@R-SGD diverged: step_size={self.step_size_:g} is too large for these rows at "
             f"tail_fraction={self.tail_fraction:g}, as each step is scaled by their ratio. "
             f'Lower step_size, or leave it at "auto"{also}.'
         )
@@ -193,3 +202,13 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
 
 def _chosen(setting: float | str, automatic: float) -> float:
     return float(automatic if isinstance(setting, str) else setting)
+
+
+def _warn_if_unsettled(reached: float, least_squares: float, steps: int) -> None:
+    if reached > 1.1 * least_squares:
+        warnings.warn(
+            f"CV@R-SGD had not settled after {steps:,} steps: least squares has a lower CV@R. "
+            "Raise n_passes or tail_fraction, or keep standardize=True.",
+            ConvergenceWarning,
+            stacklevel=5,
+        )

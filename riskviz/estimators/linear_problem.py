@@ -1,6 +1,6 @@
 """A table's ridge problem, in coordinates where gradient steps are quick."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,39 +16,7 @@ class LinearProblem(NamedTuple):
     y: NDArray
     penalty: NDArray
     least_squares: NDArray  # about the θ of least mean loss, to size the steps by
-    centre: NDArray
-    baseline: float
     to_coef: NDArray
-
-    @classmethod
-    def of(
-        cls, X: NDArray, y: NDArray, ridge: float, intercept: bool, whiten: bool, order: NDArray
-    ) -> Self:
-        """The rows in `order`. Whitened, the penalty is `ridge` on the standardised coefficients.
-
-        Whitening changes the path to that optimum and not the optimum: correlated columns then
-        take no longer than independent ones.
-        """
-        centre, spread = column_scaling(X, intercept)
-        baseline = float(column_scaling(y, intercept)[0])
-        standard, targets = X[order], y[order] - baseline
-        standard -= centre
-        standard /= spread
-        variances, axes = _principal_axes(standard)
-        shrink = 1 / (variances + ridge if whiten else variances)
-        basis = axes * np.sqrt(shrink)
-        to_coef = basis / spread[:, None]
-        fitted = (targets @ standard) @ basis / len(y)
-        if whiten:
-            rows = np.empty((len(y), len(variances) + 1))
-            np.matmul(standard, basis, out=rows[:, :-1])
-            rows[:, -1] = intercept
-            penalty = np.append(ridge * shrink, 0)
-            return cls(rows, targets, penalty, np.append(fitted, 0), centre, baseline, to_coef)
-        d, coef = X.shape[1], to_coef @ fitted
-        rows = np.column_stack([X[order], np.full(len(y), intercept)])
-        theta, penalty = np.append(coef, baseline - coef @ centre), np.append(np.full(d, ridge), 0)
-        return cls(rows, y[order], penalty, theta, np.zeros(d), 0.0, np.eye(d))
 
     def losses(self, theta: NDArray) -> NDArray:
         return ridge_losses(self.X, self.y, theta, self.penalty)
@@ -58,9 +26,49 @@ class LinearProblem(NamedTuple):
         curvature = np.einsum("ij,ij->i", self.X, self.X) + self.penalty.max()
         return 1 / (max(20 * curvature.mean(), 2 * curvature.max()) or 1.0)
 
-    def in_data_units(self, theta: NDArray) -> tuple[NDArray, float]:
-        coef = self.to_coef @ theta[:-1]
-        return coef, float(self.baseline + theta[-1] - coef @ self.centre)
+
+class LinearTable:
+    """Rows in training order, as given or turned onto their standardised principal axes."""
+
+    def __init__(self, X: NDArray, y: NDArray, order: NDArray, intercept: bool, whiten: bool):
+        centre, spread = column_scaling(X, intercept)
+        baseline = float(column_scaling(y, intercept)[0])
+        standard, targets = X.take(order, axis=0), y[order] - baseline
+        standard -= centre
+        standard /= spread
+        self.variances, axes = _principal_axes(standard)
+        self.axes = axes / spread[:, None]
+        self.slopes = (targets @ standard) @ axes / (len(y) * self.variances)
+        self.whiten, self.centre, self.baseline = whiten, centre, baseline
+        features = standard @ axes if whiten else X[order]
+        self.X = np.column_stack([features, np.full(len(y), intercept)])
+        self.y = targets if whiten else y[order]
+
+    def problem(self, ridge: float) -> LinearProblem:
+        """Whitened, the penalty is `ridge` on the coefficients of the standardised columns.
+
+        Whitening changes the path to that optimum and not the optimum: correlated columns then
+        take no longer than independent ones.
+        """
+        if not self.whiten:
+            coef = self.axes @ self.slopes
+            theta = np.append(coef, self.baseline - coef @ self.centre)
+            penalty = np.append(np.full(len(coef), ridge), 0)
+            return LinearProblem(self.X, self.y, penalty, theta, np.eye(len(coef)))
+        stretch = 1 / np.sqrt(self.variances + ridge)
+        return LinearProblem(
+            X=self.X * np.append(stretch, 1),
+            y=self.y,
+            penalty=np.append(ridge * stretch**2, 0),
+            least_squares=np.append(self.slopes * self.variances * stretch, 0),
+            to_coef=self.axes * stretch,
+        )
+
+    def in_data_units(self, problem: LinearProblem, theta: NDArray) -> tuple[NDArray, float]:
+        """The coefficients and the intercept."""
+        coef = problem.to_coef @ theta[:-1]
+        offset = self.baseline - coef @ self.centre if self.whiten else 0.0
+        return coef, float(theta[-1] + offset)
 
 
 def _principal_axes(X: NDArray) -> tuple[NDArray, NDArray]:

@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 from riskviz.learn.cvar_sgd import VECTORISED, descend
 from riskviz.learn.jit import compiled
 
-BLOCK = 32  # rows between refreshes of the scaling
+BLOCK = 32  # rows between refreshes of the average and the typical loss
+SETTLED = 512  # the scaling is refreshed every block up to this row, then once in this many rows
+STRIDE = 11  # from then on, one row in this many measures the columns: a prime, against cycles
 REACH = 4.0  # a column's scale is at least 1/REACH of its furthest value from the centre
 SAFE_GAIN = 0.8  # the automatic (β/α)‖x‖² stays below this; past 1 a step raises its own loss
 THRESHOLD_RATE = 0.01  # the automatic γ/α, in units of the typical loss
@@ -32,6 +34,21 @@ class Stream(NamedTuple):
     standardize: bool
     fit_intercept: bool
 
+    def copy(self) -> "Stream":
+        return Stream(self.columns.copy(), self.totals.copy(), *self[2:])
+
+    def carrying(
+        self, rows: int, coef: NDArray, intercept: float, threshold: float, typical_loss: float
+    ) -> "Stream":
+        """A copy that carries on from a model fitted to the `rows` rows it was started with."""
+        stream = self.copy()
+        features, totals = stream.columns[:, :-1], stream.totals
+        at_centre = intercept + coef @ features[CENTRE] - totals[BASELINE]
+        stream.columns[[THETA, AVERAGE]] = np.append(coef / features[INVERSE_SCALE], at_centre)
+        features[SQUARES] = rows / features[INVERSE_SCALE] ** 2
+        totals[[ROWS, THRESHOLD, TYPICAL_LOSS]] = rows, threshold, typical_loss
+        return stream
+
 
 def start_stream(
     X: NDArray, y: NDArray, centre: NDArray, standardize: bool, fit_intercept: bool
@@ -46,25 +63,14 @@ def start_stream(
         # The floor keeps a column that varies only by rounding from being magnified.
         features[PEAK] = np.maximum(np.sqrt(squares.max(axis=0)), 1e-11 * abs(centre) + 1e-140)
         features[INVERSE_SCALE] = 1 / np.maximum(
-            np.sqrt(squares.mean(axis=0)), features[PEAK] / REACH
+            np.sqrt(squares.sum(axis=0) / len(y)), features[PEAK] / REACH
         )
-        totals[BASELINE] = y.mean() if fit_intercept else 0
+        totals[BASELINE] = y.sum() / len(y) if fit_intercept else 0
         totals[NORM_LIMIT] = REACH**2 * (X.shape[1] + 1)
     else:
         totals[NORM_LIMIT] = 2 * (np.einsum("ij,ij->i", X, X).max() + fit_intercept)
-    totals[WORST_SQUARE] = np.max((y - totals[BASELINE]) ** 2)
+    totals[WORST_SQUARE] = ((y - totals[BASELINE]) ** 2).max()
     return stream
-
-
-def place_model(
-    stream: Stream, rows: int, coef: NDArray, intercept: float, threshold: float, loss: float
-) -> None:
-    """Make a started stream carry on from a model that was fitted to its `rows` rows."""
-    features, totals = stream.columns[:, :-1], stream.totals
-    at_centre = intercept + coef @ features[CENTRE] - totals[BASELINE]
-    stream.columns[[THETA, AVERAGE]] = np.append(coef / features[INVERSE_SCALE], at_centre)
-    features[SQUARES] = rows / features[INVERSE_SCALE] ** 2
-    totals[[ROWS, THRESHOLD, TYPICAL_LOSS]] = rows, threshold, loss
 
 
 @compiled(fastmath=VECTORISED)
@@ -94,17 +100,20 @@ def learn_rows(
         room = min(BLOCK - int(totals[ROWS]) % BLOCK, len(y) - done)
         count, norm = 0, 0.0
         while count < room:
-            row, z = X[done + count], scaled[count]
-            norm = z[d] = 1.0 if fit_intercept else 0.0
+            i = done + count
+            norm = scaled[count, d] = 1.0 if fit_intercept else 0.0
             for j in range(d):
-                z[j] = (row[j] - centre[j]) * inverse_scale[j]
-                norm += z[j] * z[j]
+                z = scaled[count, j] = (X[i, j] - centre[j]) * inverse_scale[j]
+                norm += z * z
             if not norm <= totals[NORM_LIMIT] < math.inf:
                 break
-            for j in range(d):
-                sums[j] += row[j] - centre[j]
-                squares[j] += (row[j] - centre[j]) ** 2
-            targets[count] = y[done + count] - totals[BASELINE]
+            position = int(totals[ROWS]) + count
+            stands_for = 1 if position < SETTLED else STRIDE * (position % STRIDE == 0)
+            for j in range(d if stands_for else 0):
+                offset = X[i, j] - centre[j]
+                sums[j] += stands_for * offset
+                squares[j] += stands_for * offset * offset
+            targets[count] = y[i] - totals[BASELINE]
             totals[WORST_SQUARE] = max(totals[WORST_SQUARE], targets[count] ** 2)
             count += 1
         if count == 0:
@@ -144,7 +153,11 @@ def learn_rows(
             typical = max(totals[BLOCK_LOSS] / BLOCK, min(totals[THRESHOLD], totals[WORST_SQUARE]))
             totals[TYPICAL_LOSS], totals[BLOCK_LOSS] = typical, 0.0
             if standardize:
-                _refresh(columns, totals[ROWS], fit_intercept)
+                weight = _average_weight(BLOCK, totals[ROWS])
+                for j in range(d + 1):
+                    columns[AVERAGE, j] = _blend(columns, j, weight)
+                if totals[ROWS] < SETTLED or int(totals[ROWS]) % SETTLED == 0:
+                    _rescale(columns, totals[ROWS], fit_intercept)
 
     pending = _average_weight(int(totals[ROWS]) % BLOCK, totals[ROWS]) if standardize else 1.0
     intercept = totals[BASELINE] + _blend(columns, d, pending)
@@ -169,11 +182,9 @@ def _make_room(row: NDArray, columns: NDArray, rows: float, standardize: bool) -
 
 
 @compiled()
-def _refresh(columns: NDArray, rows: float, recentre: bool) -> None:
-    """Fold θ into its average, and move to the running mean and spread. No prediction changes."""
+def _rescale(columns: NDArray, rows: float, recentre: bool) -> None:
+    """Move to the running mean and spread. No prediction changes."""
     d = columns.shape[1] - 1
-    for j in range(d + 1):
-        columns[AVERAGE, j] = _blend(columns, j, _average_weight(BLOCK, rows))
     for j in range(d):
         shift = columns[SUMS, j] / rows if recentre else 0.0
         columns[CENTRE, j] += shift

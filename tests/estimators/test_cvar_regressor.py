@@ -119,9 +119,8 @@ def test_any_chunking_gives_the_same_model(frame, chunk):
 def test_the_resolved_settings_reproduce_the_model(method, standardize):
     X, y = linear()
     auto = getattr(CVaRSGDRegressor(0.2, standardize=standardize), method)(X, y)
-    given = CVaRSGDRegressor(
-        0.2, auto.step_size_, auto.threshold_step_, auto.ridge_, standardize=standardize
-    )
+    given = CVaRSGDRegressor(**auto.resolved_params_)
+    assert (given.step_size, given.threshold_step) == (auto.step_size_, auto.threshold_step_)
     np.testing.assert_array_equal(getattr(given, method)(X, y).predict(X), auto.predict(X))
 
 
