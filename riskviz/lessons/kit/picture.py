@@ -1,7 +1,9 @@
 """What a lesson draws. Text is plain text everywhere, except inside plotly's own dicts."""
 
+import csv
 import html
-from collections.abc import Callable, Mapping, Sequence
+import io
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
@@ -13,6 +15,19 @@ Trace = dict[str, Any]
 def plain(text: object) -> str:
     """Text that plotly shows as it is, and does not read as markup."""
     return html.escape(str(text), quote=False)
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """CSV in which no text runs as a spreadsheet's formula, and NaN is an empty cell."""
+
+    def cell(value: object) -> object:
+        if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+            return f"'{value}"
+        return value if value == value else ""
+
+    text = io.StringIO()
+    csv.writer(text).writerows(map(cell, row) for row in rows)
+    return text.getvalue()
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Pages, links, downloads and the server."""

@@ -1,0 +1,128 @@
+"""Serves the dashboard with Voila: one kernel a visitor, and nothing else to reach."""
+
+import ipaddress
+import logging
+import os
+import secrets
+import socket
+import sys
+import tempfile
+import webbrowser
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import tornado.ioloop
+import tornado.web
+from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
+from jupyter_server.utils import url_path_join
+from traitlets.config import Config
+from voila.app import Voila
+
+from riskviz.ui import assets
+
+# A kernel with no page connected is stopped after this long. An open page keeps its own.
+ABANDONED_SECONDS = 120
+EXTENSIONS = [
+    "anywidget",
+    "@jupyter-widgets/jupyterlab-manager",
+    "@voila-dashboards/widgets-manager8",
+]
+
+
+class ThisPython(KernelSpecManager):
+    """Starts kernels in the environment that riskviz is in, whatever else is registered."""
+
+    def find_kernel_specs(self) -> dict[str, str]:
+        return {"python3": ""}
+
+    def get_kernel_spec(self, kernel_name: str) -> KernelSpec:
+        launch = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+        quiet = ["--HistoryManager.enabled=False", "--IPKernelApp.log_level=ERROR"]
+        # A class shares a few cores, so one kernel must not spin threads on all of them.
+        threads = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        return KernelSpec(
+            argv=launch + quiet, env=threads, language="python", display_name="riskviz"
+        )
+
+
+class Server(Voila):
+    announce_in_browser = False
+
+    def setup_template_dirs(self) -> None:
+        super().setup_template_dirs()
+        self.template_paths = [str(assets.WEB / "template"), *self.template_paths]
+
+    def init_handlers(self) -> list[Any]:
+        # Voila's routes to the files beside the notebook and to a kernel's request go unused.
+        unused = ("/voila/files/", "/voila/query/")
+        routes = [r for r in super().init_handlers() if not any(part in r[0] for part in unused)]
+        plotly = url_path_join(self.server_url, r"/riskviz-static/(plotly\.min\.js)")
+        return [(plotly, tornado.web.StaticFileHandler, {"path": assets.PLOTLY.parent}), *routes]
+
+    def listen(self) -> None:
+        tornado.ioloop.IOLoop.current().add_callback(self._announce)
+        super().listen()
+
+    def _announce(self) -> None:
+        host = socket_name(self.ip)
+        token = f"?token={self.token}" if self.token else ""
+        address = f"http://{host}:{self.port}{self.base_url}{token}"
+        print(f"riskviz is at {address}\nPress Ctrl-C to stop.", flush=True)
+        if self.announce_in_browser:
+            tornado.ioloop.IOLoop.current().run_in_executor(None, webbrowser.open, address)
+
+
+def socket_name(host: str) -> str:
+    """The name under which others reach `host`."""
+    if host in ("0.0.0.0", "::"):
+        return socket.gethostname()
+    return f"[{host}]" if ":" in host else host
+
+
+def access_token(host: str) -> str | None:
+    """`RISKVIZ_TOKEN` if set; else none on loopback, and a fresh one anywhere else."""
+    loopback = ipaddress.ip_address(host).is_loopback
+    return os.environ.pop("RISKVIZ_TOKEN", None) or (None if loopback else secrets.token_hex(16))
+
+
+def serve(host: str, port: int | None, base_url: str, browser: bool) -> None:
+    config = Config()
+    config.VoilaConfiguration = Config(
+        allow_template_override="NO",
+        allow_theme_override="NO",
+        extension_allowlist=EXTENSIONS,
+        kernel_spec_manager_class=ThisPython,
+        preheat_kernel=True,
+        default_pool_size=2,
+    )
+    config.VoilaExecutor.startup_timeout = 300  # a whole class may arrive at once
+    config.VoilaKernelManager.fill_delay = 2  # leave the cores to the page that is loading
+    config.MappingKernelManager = Config(
+        cull_idle_timeout=int(os.environ.get("RISKVIZ_ABANDONED_SECONDS", ABANDONED_SECONDS)),
+        cull_interval=5,
+        cull_busy=True,
+        buffer_offline_messages=False,
+    )
+    config.ZMQChannelsWebsocketConnection.limit_rate = False
+    with tempfile.TemporaryDirectory(prefix="riskviz-") as folder:
+        notebook = Path(folder, "dashboard.ipynb")
+        cell = nbformat.v4.new_code_cell("import riskviz\nriskviz.dashboard()")
+        nbformat.write(nbformat.v4.new_notebook(cells=[cell]), notebook)
+        server = Server(
+            config=config,
+            config_file_paths=[],  # a voila.py in the working folder is not ours to run
+            notebook_path=str(notebook),
+            ip=host,
+            port=port or 8866,
+            port_retries=0 if port else 50,
+            base_url=base_url,
+            token=access_token(host),
+            open_browser=False,
+            log_level=logging.ERROR,
+            # Pings find the pages that vanished without closing, such as a shut laptop's.
+            tornado_settings={"allow_remote_access": True, "websocket_ping_interval": 30},
+        )
+        server.announce_in_browser = browser
+        server.initialize([])
+        server.start()

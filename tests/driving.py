@@ -1,0 +1,109 @@
+"""Starts the real servers on loopback and drives them in Chromium. The benchmarks use it too."""
+
+import contextlib
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+
+import psutil
+
+CHROMIUM = os.environ.get("RISKVIZ_CHROMIUM") or shutil.which("chromium")
+LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 390, "height": 844}
+
+# Counts repaints, and gives tests the numbers that plotly was last handed.
+WATCH = """
+window.drawn = {count: 0};
+document.addEventListener("riskviz-drawn", ({detail}) => (drawn = {count: drawn.count + 1, scene: detail}));
+window.plotted = () => JSON.stringify([...document.querySelectorAll(".rv-cell:not(.rv-pending) .js-plotly-plot")].map(
+  (plot) => plot.data.map((trace) => [trace.x, trace.y, trace.z])),
+  (_, value) => (ArrayBuffer.isView(value) ? [...value] : value));
+"""
+
+
+@dataclass
+class Served:
+    process: subprocess.Popen
+    port: int
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}/"
+
+    def kernels(self):
+        found = []
+        for child in psutil.Process(self.process.pid).children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                found += [child] * ("ipykernel_launcher" in child.cmdline())
+        return found
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"still false after {seconds} s")
+        time.sleep(0.05)
+    return result
+
+
+@contextlib.contextmanager
+def serving(*command, env=None, **options):
+    """Run `python -m command --port N` until the block ends."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    process = subprocess.Popen(
+        [sys.executable, "-m", *command, "--no-browser", "--port", str(port)],
+        env=os.environ | (env or {}),
+        # A shell's background job ignores Ctrl-C, and so would its children.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **{"stdout": subprocess.DEVNULL, **options},
+    )
+
+    def listening():
+        assert process.poll() is None, "the server stopped"
+        with socket.socket() as client:
+            return client.connect_ex(("127.0.0.1", port)) == 0
+
+    try:
+        wait_until(listening, 300)
+        yield Served(process, port)
+    finally:
+        process.terminate()
+        process.wait(60)
+
+
+@contextlib.contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+def new_page(browser, viewport=LAPTOP, **options):
+    page = browser.new_context(viewport=viewport, **options).new_page()
+    page.set_default_timeout(60_000)
+    page.add_init_script(WATCH)
+    return page
+
+
+def open_page(page, url):
+    page.goto(url, wait_until="commit")
+    page.wait_for_selector(".rv-cell figure")
+    page.wait_for_selector(".rv-footer")
+    return page
+
+
+def settle(page):
+    """Wait for the view's study, if one is running."""
+    page.wait_for_function("drawn.scene && !drawn.scene.study?.running")
+
+
+def close_page(page):
+    page.goto("about:blank")
+    page.context.close()
