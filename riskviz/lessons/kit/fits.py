@@ -1,0 +1,46 @@
+"""Marks and words for COLK's fits of a curve."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from riskviz.learn.colk import Model
+from riskviz.lessons.kit import marks
+from riskviz.lessons.kit.picture import Score, Trace
+
+
+def curve(model: Model, x: np.ndarray, name: str, colour: str, **style: Any) -> Trace:
+    return marks.line(x, model.predict(x[:, None]), name, colour, **{"ghost": True, **style})
+
+
+def dictionary(model: Model) -> Trace:
+    """The dictionary's points, each on the fitted curve."""
+    return marks.dictionary_dots(model.dictionary[:, 0], model.predict(model.dictionary))
+
+
+def added_points(points: Sequence[Sequence[float]]) -> Trace:
+    x, y, _ = np.reshape(points, (-1, 3)).T
+    return marks.dots(x, y, "added", marks.PURPLE, symbol="star", size=14)
+
+
+def with_gaps(values: Any) -> np.ndarray:
+    """A stopped run scores infinity, so that it ranks last. On a plot it leaves a gap."""
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def score(label: str, value: float) -> Score:
+    return Score(label, float(f"{value:.3g}") if math.isfinite(value) else None, "g")
+
+
+def number(value: float) -> str:
+    """Three significant digits, with no exponent at ordinary sizes."""
+    return f"{float(f'{round(value, 9):.3g}'):,g}"
+
+
+def verb(before: float, after: float, up: str, down: str, level: str) -> str:
+    """The word for a change. One of under 3% counts as none."""
+    if abs(after - before) <= 0.03 * before:
+        return level
+    return up if after > before else down

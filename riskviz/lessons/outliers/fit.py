@@ -1,0 +1,192 @@
+"""COLK beside POLK, without and with outliers. POLK runs with both losses, as the control."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskviz.data.curves import REPEAT
+from riskviz.learn import colk
+from riskviz.lessons.kit import Challenge, Figure, Picture, Poke, Score, Settings, View, fits, marks
+from riskviz.lessons.kit.colk import stop_notice
+from riskviz.lessons.outliers.task import (
+    SHOCKS,
+    SLIDES,
+    STEPS,
+    TRUTH,
+    Task,
+    colk_marks,
+    learner,
+    wave_task,
+)
+
+FRAMES = 60
+CHECKPOINTS = np.arange(1, FRAMES + 1) * STEPS // FRAMES
+COLK, SQUARED, HUBER = "COLK", "POLK, squared", "POLK, Huber"
+STYLES: dict[str, dict] = {
+    SQUARED: {"colour": marks.RISK_NEUTRAL, "dash": "dash"},
+    HUBER: {"colour": marks.GREEN, "dash": "dashdot", "width": 2},
+    COLK: {"colour": marks.RISK_AWARE, "width": 3},
+}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    settings: Settings
+    task: Task
+    clean: dict[str, colk.Run]  # by learner
+    runs: dict[str, colk.Run]  # with outliers
+    scores: dict[str, np.ndarray]  # of `runs`, at each checkpoint
+
+    @property
+    def control(self) -> str:
+        """The POLK that differs from COLK in the risk term alone."""
+        return HUBER if self.settings["loss"] == "huber" else SQUARED
+
+
+def compare(settings: Settings, task: Task) -> Comparison:
+    learners = {
+        COLK: learner(settings),
+        SQUARED: learner(settings, risk_weight=0, loss="squared"),
+        HUBER: learner(settings, risk_weight=0, loss="huber"),
+    }
+    X, y = task.clean.X, task.clean.y
+    clean = {name: colk.train(learners[name], X, y, CHECKPOINTS) for name in (COLK, SQUARED)}
+    runs = {name: task.train(each, CHECKPOINTS) for name, each in learners.items()}
+    scores = {name: task.history(each, CHECKPOINTS) for name, each in runs.items()}
+    return Comparison(settings, task, clean, runs, scores)
+
+
+def run(settings: Settings) -> Comparison:
+    return compare(settings, wave_task(settings, points=settings["points"]))
+
+
+def draw(result: Comparison, frame: int) -> Picture:
+    task, step = result.task, CHECKPOINTS[frame]
+
+    def curves(runs: dict[str, colk.Run]) -> list:
+        polk = [
+            fits.curve(runs[name].snapshots[frame], TRUTH.x, name, **STYLES[name])
+            for name in (SQUARED, HUBER)
+            if name in runs
+        ]
+        return [*polk, *colk_marks(runs[COLK].snapshots[frame])]
+
+    added = fits.added_points(result.settings["points"])
+    notices = [stop_notice(each, name.replace(",", " with")) for name, each in result.runs.items()]
+    notices += [stop_notice(each, "Without outliers, a run") for each in result.clean.values()]
+    return Picture(
+        {
+            "clean": task.figure("Without outliers", curves(result.clean), step, clean=True),
+            "outliers": task.figure("With outliers (×)", [*curves(result.runs), added], step),
+            "error": _error_figure(result, frame),
+        },
+        _sentence(result, frame),
+        [
+            *(fits.score(name, scores[frame]) for name, scores in result.scores.items()),
+            Score("COLK's points", len(result.runs[COLK].snapshots[frame].rows), "d"),
+        ],
+        notice=next(filter(None, notices), ""),
+        moment=f"step {step:,} of {STEPS:,}",
+    )
+
+
+def _error_figure(result: Comparison, frame: int) -> Figure:
+    task, steps, unit = result.task, CHECKPOINTS[: frame + 1], result.task.unit
+    tracked = [model.mean_loss for model in result.runs[COLK].snapshots[: frame + 1]]
+    running = np.isfinite(result.scores[COLK][: frame + 1]) & (not task.shocks)
+    name = "g, mean training loss"
+    lines = [marks.line(steps[running], np.array(tracked)[running], name, marks.GREY, width=1)]
+    for name, style in STYLES.items():
+        scores = fits.with_gaps(result.scores[name][: frame + 1]) / unit
+        lines.append(marks.line(steps, scores, name, ghost=name == COLK, **style))
+    title = f"{task.measure.capitalize()}, with outliers"
+    return Figure(title, lines, marks.axis("step", 0, STEPS), task.score_axis)
+
+
+def _sentence(result: Comparison, frame: int) -> str:
+    """From squared-loss POLK to COLK one change at a time, so that each gets its own credit."""
+    task, control = result.task, result.control
+    score = {name: scores[frame] for name, scores in result.scores.items()}
+    if not np.isfinite([score[SQUARED], score[control]]).all():
+        return "POLK has stopped, so there is no baseline to compare COLK with."
+
+    def effect(before: float, after: float) -> str:
+        change = fits.verb(before, after, "raises it to", "lowers it to", "leaves it at about")
+        return f"{change} {fits.number(after)}"
+
+    told = [f"Squared-loss POLK has a {task.measure} of {fits.number(score[SQUARED])}."]
+    if control == HUBER:
+        told.append(f"Huber's loss alone {effect(score[SQUARED], score[HUBER])}.")
+    if not result.settings["risk_weight"]:
+        told.append("At η = 0 COLK is that same learner.")
+    elif np.isinf(score[COLK]):
+        told.append("With the risk term added, the run stopped.")
+    else:
+        ending = ""
+        if task.shocks:
+            before, after = (
+                fits.number(task.losses(result.runs[name].snapshots[frame]).mean())
+                for name in (control, COLK)
+            )
+            ending = f", and takes the mean loss from {before} to {after}"
+        told.append(f"Adding COLK's risk term {effect(score[control], score[COLK])}{ending}.")
+    return " ".join(told)
+
+
+def _resists(result: Comparison) -> bool:
+    settings = result.settings
+    hard = settings["outlier_share"] >= 0.2 and settings["outlier_size"] >= 5
+    small = len(result.runs[COLK].model.rows) <= 12
+    return hard and small and not result.task.shocks and result.scores[COLK][-1] <= 0.05
+
+
+def _hedges(result: Comparison) -> bool:
+    task, ours, theirs = result.task, result.runs[COLK], result.runs[SQUARED]
+    if not task.shocks or ours.status != "ok" or theirs.status != "ok":
+        return False
+    cheap = task.losses(ours.model).mean() <= 1.2 * task.losses(theirs.model).mean()
+    return cheap and result.scores[COLK][-1] <= 0.8 * result.scores[SQUARED][-1]
+
+
+VIEW = View(
+    name="fit",
+    label="The fit",
+    question="What protects a learner from outliers: the risk term, or the loss?",
+    controls=(
+        *("outliers", "loss", "risk_weight", "outlier_share", "outlier_size"),
+        *("step_size", "compression_budget", "bandwidth"),
+    ),
+    more=("tracking_rate", "ridge"),
+    grid=("clean outliers error",),
+    run=run,
+    draw=draw,
+    frames=FRAMES,
+    tries=(
+        "Raise the outlier size. Both learners with Huber's loss hold the curve.",
+        "Switch to the squared loss. The risk term weights large losses, so it chases outliers.",
+        "Now call them real shocks. The same chase is a hedge, and the worst losses fall.",
+    ),
+    presets={
+        "The slides' settings": SLIDES,
+        "Huge corrupt labels": {"outlier_size": 100},
+        "Real shocks": SHOCKS | {"risk_weight": 0.2},
+        "Risk term runs away": {"loss": "squared", "risk_weight": 1},
+    },
+    challenges=(
+        Challenge(
+            "Corrupt a fifth of the labels by 5 or more, yet keep COLK's test error within 0.05 "
+            "on at most 12 dictionary points.",
+            _resists,
+            {"outlier_share": 0.2, "risk_weight": 0, "bandwidth": 0.15, "step_size": 0.02},
+        ),
+        Challenge(
+            "With real shocks, bring COLK's worst-10% loss a fifth below squared-loss POLK's, "
+            "for at most a fifth more mean loss.",
+            _hedges,
+            SHOCKS | {"risk_weight": 0.12},
+        ),
+    ),
+    poke=Poke(
+        "outliers", f"Click the middle plot to add a sample that recurs every {REPEAT} steps."
+    ),
+)

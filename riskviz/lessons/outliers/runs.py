@@ -1,0 +1,142 @@
+"""The slides' accuracy comparison, over many training sets. Every learner has the same loss."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskviz.learn import colk
+from riskviz.lessons.kit import Figure, Picture, Progress, Settings, Study, View, fits, marks
+from riskviz.lessons.kit.colk import stop_notice
+from riskviz.lessons.outliers import fit
+from riskviz.lessons.outliers.task import (
+    RUNS,
+    SHOCKS,
+    SLIDES,
+    STEPS,
+    TRUTH,
+    Task,
+    colk_marks,
+    learner,
+    wave_task,
+)
+
+CHECKPOINTS = np.arange(1, 17) * STEPS // 16
+STEP_SIZES = (0.003, 0.005, 0.01, 0.02, 0.04, 0.08, 0.15, 0.3, 0.5)
+TUNING_SETS = range(RUNS, RUNS + 3)  # none of those that are scored
+COLK, POLK, TUNED, PRUNED = "COLK", "POLK", "POLK, best α", "kernel SGD"
+STYLES: dict[str, dict] = {
+    COLK: {"colour": marks.RISK_AWARE, "width": 3},
+    POLK: {"colour": marks.RISK_NEUTRAL, "dash": "dash"},
+    TUNED: {"colour": marks.GREEN, "dash": "dashdot"},
+    PRUNED: {"colour": marks.PURPLE, "dash": "longdash", "width": 2},
+}
+
+
+@dataclass(frozen=True)
+class Rivals:
+    settings: Settings
+    task: Task
+    runs: dict[str, colk.Run]
+
+
+def run(settings: Settings, number: int = 0) -> Rivals:
+    task = wave_task(settings, number)
+    ours = task.train(learner(settings), CHECKPOINTS)
+    size = max(len(ours.model.rows), 1)
+    rivals = {
+        POLK: learner(settings, risk_weight=0),
+        PRUNED: learner(settings, risk_weight=0, when_full="drop_smallest", max_points=size),
+    }
+    theirs = {name: task.train(rival, CHECKPOINTS) for name, rival in rivals.items()}
+    return Rivals(settings, task, {COLK: ours, **theirs})
+
+
+def draw(result: Rivals, frame: int) -> Picture:
+    step = CHECKPOINTS[frame]
+    models = {name: each.snapshots[frame] for name, each in result.runs.items()}
+    curves = [fits.curve(models[name], TRUTH.x, name, **STYLES[name]) for name in (PRUNED, POLK)]
+    figure = result.task.figure("One training set", [*curves, *colk_marks(models[COLK])], step)
+    notices = (stop_notice(each, name) for name, each in result.runs.items())
+    loss = "Huber's" if result.settings["loss"] == "huber" else "the squared"
+    return Picture(
+        {"fit": figure},
+        f"Every learner here uses {loss} loss.",
+        notice=next(filter(None, notices), ""),
+        moment=f"step {step:,} of {STEPS:,}",
+    )
+
+
+def study(first: Rivals) -> Iterator[Progress]:
+    settings, total = first.settings, len(STEP_SIZES) + RUNS
+    tasks = [wave_task(settings, number) for number in TUNING_SETS]
+    tried: dict[colk.Settings, float] = {}
+    for step_size in STEP_SIZES:
+        polk = learner(settings, risk_weight=0, step_size=step_size)
+        tried[polk] = sum(task.score(task.train(polk).model) for task in tasks)
+        yield Progress(len(tried), total)
+    best = min(tried, key=tried.__getitem__)
+
+    histories: dict[str, list[np.ndarray]] = {name: [] for name in STYLES}
+    for done in range(1, RUNS + 1):
+        result = run(settings, done - 1)
+        for name, each in (result.runs | {TUNED: result.task.train(best, CHECKPOINTS)}).items():
+            histories[name].append(result.task.history(each, CHECKPOINTS))
+        picture = None if done % 5 else _summary(first.task, histories, best.step_size)
+        yield Progress(len(tried) + done, total, picture)
+
+
+def _summary(task: Task, histories: dict[str, list[np.ndarray]], best_step: float) -> Picture:
+    finals = {name: np.array(runs)[:, -1] for name, runs in histories.items()}
+    count, unit, axis = len(finals[COLK]), task.unit, task.score_axis
+    low, high = 10.0 ** (np.array(axis["range"]) + np.array([0.02, -0.02]))
+    lines, dots = [], []
+    for place, (name, style) in enumerate(STYLES.items()):
+        median = fits.with_gaps(np.median(histories[name], axis=0)) / unit
+        lines.append(marks.line(CHECKPOINTS, median, name, ghost=name == COLK, **style))
+        across = place + np.linspace(-0.25, 0.25, RUNS)[:count]
+        heights = np.clip(finals[name] / unit, low, high)
+        dots.append(marks.dots(across, heights, "", style["colour"], ghost=name == COLK))
+    names = [name.replace(", ", "<br>").replace(" SGD", "<br>SGD") for name in STYLES]
+    places = marks.axis("", -0.5, 3.5, tickvals=[0, 1, 2, 3], ticktext=names, showgrid=False)
+    wins = {name: int((finals[COLK] < finals[name]).sum()) for name in (POLK, TUNED, PRUNED)}
+    stopped = [(name, int(np.isinf(scores).sum())) for name, scores in finals.items()]
+    stops = ", ".join(f"{number} of {name}" for name, number in stopped if number)
+    return Picture(
+        {
+            "median": Figure(f"Median {task.measure}", lines, marks.axis("step", 0, STEPS), axis),
+            "finals": Figure("Each set, at the end", dots, places, axis),
+        },
+        f"Of {count} training sets, COLK has the lower {task.measure} on {wins[POLK]} against "
+        f"POLK, which lacks only the risk term; on {wins[TUNED]} against POLK at its best step, "
+        f"α = {best_step:g}; and on {wins[PRUNED]} against kernel SGD, which keeps as many points "
+        "but drops its smallest weight and never refits.",
+        [fits.score(name, float(np.median(scores))) for name, scores in finals.items()],
+        notice=stops
+        and f"Runs that diverged or filled their dictionary are drawn at the top: {stops}. "
+        "Lower α step size or η risk weight, or raise ε compression budget.",
+    )
+
+
+VIEW = View(
+    name="runs",
+    label=f"{RUNS} training sets",
+    question="Is COLK more accurate than its rivals, when the comparison is fair?",
+    controls=fit.VIEW.controls,
+    more=fit.VIEW.more,
+    grid=("fit median finals",),
+    run=run,
+    draw=draw,
+    frames=len(CHECKPOINTS),
+    tries=(
+        "Set η to 0. COLK's lead over kernel SGD stays, so it comes from the compression.",
+        "Raise α to 0.3. Much of a gap between two learners can be their step sizes.",
+        "Load “Real shocks”, where COLK beats POLK at any step size on the worst losses.",
+    ),
+    presets={
+        "The slides' settings": SLIDES,
+        "The slides' settings, no outliers": SLIDES | {"outlier_share": 0},
+        "Real shocks": SHOCKS | {"risk_weight": 0.2},
+    },
+    study=Study(run=study, label=f"{RUNS} training sets", ignores=("points",)),
+)
