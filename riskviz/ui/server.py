@@ -120,8 +120,6 @@ def serve(host: str, port: int | None, base_url: str, browser: bool) -> None:
             token=access_token(host),
             open_browser=False,
             log_level=logging.ERROR,
-            # Pings find the pages that vanished without closing, such as a shut laptop's.
-            tornado_settings={"allow_remote_access": True, "websocket_ping_interval": 30},
         )
         server.announce_in_browser = browser
         server.initialize([])
