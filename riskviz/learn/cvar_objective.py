@@ -1,0 +1,78 @@
+"""G(θ, t) = t + E(ℓ − t)₊/α for the ridge loss, and what Theorem 1 asks about it.
+
+Expectations are means over the rows given. Each function takes many (θ, t) at once.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from riskviz.learn.cvar_sgd import VECTORISED
+from riskviz.learn.jit import compiled
+
+
+def objective(
+    X: NDArray, y: NDArray, theta: NDArray, threshold: NDArray, tail_fraction: float, ridge: float
+) -> NDArray:
+    """G at each row of `theta`, to about six digits: single precision halves the wait."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        cutoff = threshold - ridge * np.sum(theta**2, axis=1)
+        single = (np.array(a, dtype=np.float32, order="C") for a in (X.T, y, theta, cutoff))
+        return threshold + _mean_excess(*single) / tail_fraction
+
+
+class TailView(NamedTuple):
+    """One entry a (θ, t), where A is the event ℓ > t. Given an empty A, the PL sides are NaN."""
+
+    chance: NDArray  # P(A)
+    gradient: NDArray  # ∇G: the θ part, then the t part
+    gradient_square: NDArray  # E‖∇ℓ‖², over every row
+    slope: NDArray  # ½‖E[∇ℓ | A]‖², the left side of the set-restricted PL inequality
+    room: NDArray  # E[ℓ | A] − ℓ*(A), its right side without μ
+
+
+def tail_view(
+    X: NDArray, y: NDArray, theta: NDArray, threshold: NDArray, tail_fraction: float, ridge: float
+) -> TailView:
+    (n, d), norms = X.shape, np.sum(theta**2, axis=1)
+    residuals = y - theta @ X.T
+    squares = residuals**2
+    in_tail = (squares > (threshold - ridge * norms)[:, None]).astype(float)
+    count = in_tail.sum(axis=1)
+    size = np.maximum(count, 1)[:, None]
+
+    # Given A the loss is a quadratic, so one Newton step reaches its minimum ℓ*(A).
+    pull = 2 * ridge * theta - 2 * (in_tail * residuals) @ X / size
+    products = np.einsum("ij,ik->ijk", X, X).reshape(n, -1)
+    hessian = 2 * (in_tail @ products / size).reshape(-1, d, d) + 2 * max(ridge, 1e-12) * np.eye(d)
+    newton_step = np.linalg.solve(hessian, pull[..., None])[..., 0]
+    half_if_any, chance = np.where(count > 0, 0.5, np.nan), count / n
+    alignment = np.sum(theta * (residuals @ X), axis=1) / n
+    spread = squares @ np.sum(X**2, axis=1) / n
+    return TailView(
+        chance=chance,
+        gradient=np.c_[pull * chance[:, None], tail_fraction - chance] / tail_fraction,
+        gradient_square=4 * (spread - 2 * ridge * alignment + ridge**2 * norms),
+        slope=half_if_any * np.sum(pull**2, axis=1),
+        room=half_if_any * np.sum(pull * newton_step, axis=1),
+    )
+
+
+@compiled(fastmath=VECTORISED)
+def _mean_excess(columns: NDArray, y: NDArray, theta: NDArray, cutoff: NDArray) -> NDArray:
+    """The mean of (r² − cutoff)₊ for each θ. `columns` is Xᵀ."""
+    means, residuals, zero = np.empty(len(theta)), np.empty(len(y), np.float32), np.float32(0)
+    for k in range(len(theta)):
+        for i in range(len(y)):
+            residuals[i] = y[i]
+        for j in range(len(columns)):
+            weight = theta[k, j]
+            for i in range(len(y)):
+                residuals[i] -= weight * columns[j, i]
+        total, least = zero, cutoff[k]
+        for i in range(len(y)):
+            excess = residuals[i] * residuals[i] - least
+            total += zero if excess < zero else excess
+        means[k] = total / len(y)
+    return means

@@ -1,0 +1,22 @@
+"""CV@R-SGD on the poster's ridge problem: its rate, one step, its theory, and what it buys."""
+
+from riskviz.lessons.convergence import contours, frontier, problem, rate, step, theorem
+from riskviz.lessons.kit import SEED, Lesson
+
+PLACE = 2
+
+
+def lesson() -> Lesson:
+    return Lesson(
+        name="convergence",
+        title="Convergence",
+        parameters=(*problem.PARAMETERS, step.FIRST_STEP, frontier.SCORED_FRACTION, SEED),
+        views=(
+            rate.VIEW,
+            step.VIEW,
+            contours.VIEW,
+            frontier.VIEW,
+            theorem.BOUND_VIEW,
+            theorem.PL_VIEW,
+        ),
+    )

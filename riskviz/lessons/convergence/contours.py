@@ -1,0 +1,146 @@
+"""Both learners' paths on the two-parameter problem, over the contours of each objective."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from riskviz.data.ridge import true_theta
+from riskviz.learn.cvar_sgd import Path
+from riskviz.learn.risk import cvar
+from riskviz.lessons.convergence import problem
+from riskviz.lessons.convergence.problem import CHECKPOINTS, STEPS
+from riskviz.lessons.kit import Figure, Picture, Score, Settings, View, marks
+
+FEATURES, POINTS = 2, 1_024
+LEVELS = 0.02 * 2.5 ** np.arange(8)  # heights above the minimum
+ANGLES = np.linspace(-np.pi, np.pi, 181)
+# Closer together at first, where the paths move fastest.
+PATH_STEPS = np.unique(np.r_[np.arange(0, 200, 4), np.arange(200, STEPS + 1, 20)])
+
+
+@dataclass(frozen=True)
+class Landscape:
+    """The CV@R of the loss over θ. With α = 1 it is the mean."""
+
+    best: NDArray
+    contours: NDArray  # (2, points), broken by NaN
+
+
+@dataclass(frozen=True)
+class Run:
+    settings: Settings
+    mean: Landscape
+    tail: Landscape
+    plain: Path
+    ours: Path
+
+
+def _directions(angles: NDArray) -> NDArray:
+    return np.array([np.cos(angles), np.sin(angles)])
+
+
+@lru_cache(maxsize=64)
+def _unit_risks(tail_fraction: float) -> NDArray:
+    """The CV@R of the squared error one unit from θ₀, at each of `ANGLES`."""
+    X, _ = problem.population(POINTS, FEATURES)
+    half = [cvar(errors**2, tail_fraction) for errors in _directions(ANGLES[:90]).T @ X.T]
+    return np.array([*half, *half, half[0]])
+
+
+def risk(theta: NDArray, tail_fraction: float, ridge: float) -> NDArray:
+    """The CV@R of the loss at θ = (theta[0], theta[1]). The error's part grows as ‖θ − θ₀‖²."""
+    first, second = (
+        coordinate - true for coordinate, true in zip(theta, true_theta(2), strict=True)
+    )
+    unit = np.interp(np.arctan2(second, first), ANGLES, _unit_risks(tail_fraction))
+    return (first**2 + second**2) * unit + ridge * (theta[0] ** 2 + theta[1] ** 2)
+
+
+@lru_cache(maxsize=64)
+def landscape(tail_fraction: float, ridge: float) -> Landscape:
+    best = problem.optimum(tail_fraction, ridge, FEATURES, POINTS)
+    # The risk is convex, so each ray from the optimum crosses each level once.
+    rays, radii = _directions(ANGLES), np.linspace(0, 3, 40) ** 2
+    along = risk(best.theta[:, None, None] + rays[..., None] * radii, tail_fraction, ridge)
+    rises = np.sqrt(np.maximum(along - best.value, 0))
+    reach = np.array([np.interp(np.sqrt(LEVELS), rise, radii) for rise in rises]).T
+    rings = best.theta[:, None, None] + rays[:, None] * reach
+    broken = np.pad(rings, ((0, 0), (0, 0), (0, 1)), constant_values=np.nan)
+    return Landscape(best.theta, broken.reshape(2, -1))
+
+
+def run(settings: Settings) -> Run:
+    rows, ridge = problem.stream(settings["seed"], 0, FEATURES), settings["ridge"]
+    return Run(
+        settings,
+        landscape(1.0, ridge),
+        landscape(settings["tail_fraction"], ridge),
+        problem.train_plain(settings, rows, PATH_STEPS),
+        problem.train(settings, rows, PATH_STEPS),
+    )
+
+
+def draw(run: Run, frame: int) -> Picture:
+    shown = CHECKPOINTS[frame] >= PATH_STEPS
+    plain, ours = run.plain.theta[shown], run.ours.theta[shown]
+
+    def figure(title: str, landscape: Landscape) -> Figure:
+        traces = [
+            marks.line(*landscape.contours, "", marks.faded(marks.GREY, 0.7), width=1),
+            marks.line(*plain.T, "plain SGD", marks.RISK_NEUTRAL, dash="dot"),
+            marks.line(*ours.T, "CV@R-SGD", marks.RISK_AWARE, width=2, ghost=True),
+            marks.dots(*plain[-1:].T, "", marks.RISK_NEUTRAL, symbol="square", size=11),
+            marks.dots(*ours[-1:].T, "", marks.RISK_AWARE, size=12),
+            marks.dots(*landscape.best[:, None], "minimum", marks.INK, symbol="star", size=10),
+            marks.dots(*true_theta(2)[:, None], "θ₀", marks.INK, symbol="x", size=9),
+        ]
+        axes = (
+            marks.axis("θ₁", -1.5, 1, showgrid=False),
+            marks.axis("θ₂", -0.1, 2.3, showgrid=False),
+        )
+        return Figure(title, traces, *axes)
+
+    def distance(a: NDArray, b: NDArray) -> float | None:
+        return None if np.isnan(a).any() else float(np.linalg.norm(a - b))
+
+    tail_pull, mean_pull = (distance(each.best, true_theta(2)) for each in (run.tail, run.mean))
+    return Picture(
+        {
+            "mean": figure("Contours of the mean loss", run.mean),
+            "cvar": figure("Contours of the CV@R of the loss", run.tail),
+        },
+        "Each learner heads for the minimum of its own objective. The ridge pulls the mean's "
+        f"minimum {mean_pull:.2f} away from the true θ₀, and the CV@R's {tail_pull:.2f}: large "
+        "errors count for more in the tail, while the penalty is the same on every sample.",
+        [
+            Score("between the minima", distance(run.tail.best, run.mean.best), ".2f"),
+            Score("CV@R-SGD to its own", distance(ours[-1], run.tail.best), ".2f"),
+            Score("plain SGD to its own", distance(plain[-1], run.mean.best), ".2f"),
+        ],
+        notice=problem.divergence_notice(run.settings, run.ours),
+        moment=problem.moment(frame),
+    )
+
+
+VIEW = View(
+    name="contours",
+    label="Paths",
+    question="Where does each learner go, when θ has two entries?",
+    controls=problem.CONTROLS,
+    grid=("mean cvar",),
+    run=run,
+    draw=draw,
+    frames=len(CHECKPOINTS),
+    tries=(
+        "Raise α to 1: the two maps and the two paths become one.",
+        "Raise λ to pull the minima apart. At 0 both are θ₀.",
+        "Raise β to see the path jitter round its minimum.",
+    ),
+    presets={
+        "Strong ridge": {"ridge": 0.3},
+        "Far tail": {"tail_fraction": 0.05},
+        "Jitter": {"step_size": 0.02},
+    },
+)

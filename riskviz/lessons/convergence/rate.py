@@ -1,0 +1,196 @@
+"""The optimality gap, the threshold, and test losses beside plain SGD's."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from riskviz.learn.cvar_sgd import Path, ridge_losses
+from riskviz.learn.risk import cvar
+from riskviz.lessons.convergence import problem
+from riskviz.lessons.convergence.problem import CHECKPOINTS, RUNS, STEP_AXIS, STEPS
+from riskviz.lessons.convergence.theorem import contraction, rate_term
+from riskviz.lessons.kit import Challenge, Figure, Picture, Score, Settings, View, marks
+from riskviz.lessons.kit.picture import Trace
+
+LOSS_EDGES = np.linspace(0, 3, 91)
+
+
+class Descent(NamedTuple):
+    """A straight line through the log of the gap, from `start` to where it meets the floor."""
+
+    start: int
+    end: int
+    line: NDArray  # at every checkpoint
+    rate: float  # the share of the gap lost in a step
+    floor: float | None  # None while the gap is still falling
+
+
+@dataclass(frozen=True)
+class Run:
+    runs: problem.Runs
+    gap: NDArray  # the mean over the runs
+    descent: Descent | None
+    plain: Path
+    test: tuple[NDArray, NDArray]
+
+
+def fit_descent(gap: NDArray) -> Descent:
+    *_, earlier, last = (float(part.mean()) for part in np.array_split(gap, 5))
+    end = int(np.argmax(gap <= 3 * last))
+    # A slow, steady fall changes little between the last two fifths, but far more before them.
+    settled = earlier < 1.5 * last and end < 0.7 * len(gap) and gap[len(gap) // 2] < 1.5 * earlier
+    end = max(end, 2) if settled else len(gap) - 1
+    start = end // 10  # the first steps remove the error along x's mean, at a rate of their own
+    slope, height = np.polyfit(CHECKPOINTS[start : end + 1], np.log(gap[start : end + 1]), 1)
+    line = np.exp(np.minimum(height + slope * CHECKPOINTS, 50))
+    return Descent(start, end, line, float(-np.expm1(slope)), last if settled else None)
+
+
+def run(settings: Settings) -> Run:
+    runs = problem.many_runs(settings)
+    gap = runs.gaps.mean(axis=0)
+    plain = problem.train_plain(settings, problem.stream(settings["seed"], 0), CHECKPOINTS)
+    descent = fit_descent(gap) if not runs.notice and gap[-20:].mean() < gap[0] else None
+    return Run(runs, gap, descent, plain, problem.stream(settings["seed"], RUNS))
+
+
+def draw(run: Run, frame: int) -> Picture:
+    settings, descent = run.runs.settings, run.descent
+    ours, theirs = (_test_losses(run, path.theta[frame]) for path in (run.runs.paths[0], run.plain))
+    losses = Figure(
+        "Test losses: ● mean, ◆ CV@R",
+        [
+            *_loss_marks(theirs, "plain SGD", marks.RISK_NEUTRAL, "dot", 2.5),
+            *_loss_marks(ours, "CV@R-SGD", marks.RISK_AWARE, "solid", 12),
+        ],
+        marks.axis("loss ℓ", 0, LOSS_EDGES[-1]),
+        marks.axis("share", 2e-4, 40, log=True, tickvals=[0.001, 0.1], tickformat=".1~%"),
+    )
+    sentence = _descent_sentence(run)
+    if ours and theirs:
+        sentence += (
+            f" On test samples its worst {settings['tail_fraction'] * 100:.3g}% of losses average "
+            f"{ours.cvar:.3g} against plain SGD's {theirs.cvar:.3g}, and its mean loss is "
+            f"{ours.mean:.3g} against {theirs.mean:.3g}."
+        )
+    return Picture(
+        {"gap": _gap_figure(run, frame), "threshold": _threshold(run, frame), "losses": losses},
+        sentence,
+        [
+            Score("fall a step", descent.rate if descent else None, ".2%"),
+            Score("noise floor", descent.floor if descent else None, ".2g"),
+            Score("test CV@R", ours.cvar if ours else None),
+            Score("plain SGD's", theirs.cvar if theirs else None),
+        ],
+        notice=run.runs.notice,
+        moment=problem.moment(frame),
+    )
+
+
+def _descent_sentence(run: Run) -> str:
+    descent = run.descent
+    if descent is None or descent.rate <= 0:
+        return "The gap does not shrink at these settings."
+    ending = (
+        f"until step {CHECKPOINTS[descent.end]:,}, then levels off near {descent.floor:.2g}"
+        if descent.floor
+        else f"and has not levelled off by step {STEPS:,}"
+    )
+    promised = contraction(run.runs.settings)
+    theory = f"Theorem 1's rate is {promised * 100:.2g}%" if 0 < promised < 1 else "no theorem here"
+    return f"The gap falls by {descent.rate * 100:.2g}% a step ({theory}) {ending}."
+
+
+def _gap_figure(run: Run, frame: int) -> Figure:
+    steps, gaps, descent = CHECKPOINTS[: frame + 1], run.runs.gaps[:, : frame + 1], run.descent
+    low, high = gaps.min(axis=0), gaps.max(axis=0)
+    alive = ~np.isnan(low)
+    fitted = slice(descent.start, min(descent.end, frame) + 1) if descent else slice(0)
+    floor = [descent.floor] * 2 if descent and descent.floor else []
+    promised = rate_term(run.runs.settings, run.gap[0])
+    root = run.gap[0] / np.sqrt(np.maximum(CHECKPOINTS, 1))
+    traces = [
+        marks.band(steps[alive], low[alive], high[alive]),
+        marks.line(steps, run.gap[: frame + 1], f"mean of {RUNS} runs", marks.BLUE, ghost=True),
+        marks.line(
+            CHECKPOINTS[fitted], descent.line[fitted] if descent else [], "linear fit", width=1.5
+        ),
+        marks.line([0, STEPS][: len(floor)], floor, "noise floor", dash="dot", width=1.5),
+        marks.line(CHECKPOINTS, promised, "Theorem 1's rate", marks.PURPLE, dash="dash", width=2),
+        marks.line(CHECKPOINTS, root, "1/√n", marks.GREEN, dash="dashdot", width=2),
+    ]
+    return Figure("Optimality gap", traces, STEP_AXIS, marks.axis("G − G*", 1e-4, 1e3, log=True))
+
+
+def _threshold(run: Run, frame: int) -> Figure:
+    threshold, best = run.runs.paths[0].threshold[: frame + 1], run.runs.best.threshold
+    traces = [
+        marks.line(CHECKPOINTS[: frame + 1], threshold, "t", marks.BLUE, ghost=True),
+        marks.line([0, STEPS], [best, best], "t*, the VaR at the optimum", dash="dash", width=1.5),
+    ]
+    return Figure("Threshold", traces, STEP_AXIS, marks.axis("t", 0, 2.5))
+
+
+class Losses(NamedTuple):
+    shares: NDArray
+    mean: float
+    cvar: float
+
+
+def _test_losses(run: Run, theta: NDArray) -> Losses | None:
+    if np.isnan(theta).any():
+        return None
+    losses = ridge_losses(*run.test, theta, run.runs.settings["ridge"])
+    counts, _ = np.histogram(losses, len(LOSS_EDGES) - 1, (0, LOSS_EDGES[-1]))
+    tail = cvar(losses, run.runs.settings["tail_fraction"])
+    return Losses(counts / len(losses), float(losses.mean()), tail)
+
+
+def _loss_marks(
+    losses: Losses | None, name: str, colour: str, dash: str, height: float
+) -> list[Trace]:
+    """The histogram's outline, and above it a bar from the mean to the CV@R."""
+    shares = np.maximum(np.r_[0, losses.shares, 0], 1e-5) if losses else np.empty(0)
+    ends = [losses.mean, losses.cvar] if losses else []
+    edges = np.r_[0, LOSS_EDGES][: len(shares)]
+    bar = marks.line(ends, [height] * len(ends), "", colour, dash=dash, width=1.5)
+    bar |= {"mode": "lines+markers", "marker": {"symbol": ["circle", "diamond"], "size": 8}}
+    return [marks.line(edges, shares, name, colour, dash=dash, width=2, shape="hv"), bar]
+
+
+def _mean_gap(run: Run, first: int, last: int) -> float:
+    return float(run.gap[(first <= CHECKPOINTS) & (last >= CHECKPOINTS)].mean())
+
+
+VIEW = View(
+    name="rate",
+    label="Rate",
+    question="How fast does CV@R-SGD converge, and to what?",
+    controls=problem.CONTROLS,
+    grid=("gap threshold", "gap losses"),
+    run=run,
+    draw=draw,
+    frames=len(CHECKPOINTS),
+    tries=(
+        "Raise β: the line steepens and the floor rises. Keep going until it diverges.",
+        "Lower γ until t is too slow to reach the VaR.",
+        "Move α to 1: CV@R-SGD becomes plain SGD.",
+    ),
+    presets={
+        "Fast and noisy": {"step_size": 0.004, "threshold_step": 0.004},
+        "Slow and precise": {"step_size": 0.0006, "threshold_step": 0.0004},
+        "Far tail": {"tail_fraction": 0.05, "step_size": 0.0006, "threshold_step": 0.0001},
+        "Too large a step": {"step_size": 0.04},
+    },
+    challenges=(
+        Challenge(
+            "With α at most 0.2, keep the gap below 0.02 on average from step 800 to step 1,200.",
+            lambda run: (
+                run.runs.settings["tail_fraction"] <= 0.2 and _mean_gap(run, 800, 1200) < 0.02
+            ),
+            {"step_size": 0.002},
+        ),
+    ),
+)
