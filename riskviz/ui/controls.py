@@ -40,7 +40,8 @@ class Controls(widgets.Box):
                     control.options = _stops(parameter, value)
                 control.value = value
             if self._presets:
-                self._presets.value = _matching_preset(session)
+                matching = (n for n, all_ in session.presets.items() if all_ == session.settings)
+                self._presets.value = next(matching, "")
         finally:
             self._following = False
 
@@ -57,12 +58,12 @@ class Controls(widgets.Box):
 
         top = []
         if view.presets and session.only is None:
-            options = [(OWN_SETTINGS, ""), *((name, name) for name in view.presets)]
+            options = [(OWN_SETTINGS, ""), *((name, name) for name in session.presets)]
             tooltip = "Named settings worth seeing."
             self._presets = self._new(
                 widgets.Dropdown, options=options, description="preset", tooltip=tooltip
             )
-            self._on_edit(self._presets, lambda s, name: s.change(s.preset(name) if name else {}))
+            self._on_edit(self._presets, lambda s, name: s.apply_preset(name) if name else None)
             top.append(self._presets)
         reset = self._new(widgets.Button, description="Reset", tooltip="Back to the defaults.")
         reset.on_click(lambda _: self._act(Session.reset))
@@ -119,13 +120,3 @@ class Controls(widgets.Box):
 def _stops(parameter: Parameter, value: float) -> list[tuple[str, float]]:
     assert isinstance(parameter, Number)
     return [(parameter.describe(stop), stop) for stop in parameter.stops(value)]
-
-
-def _matching_preset(session: Session) -> str:
-    def matches(name: str) -> bool:
-        preset = session.view.presets[name]
-        wanted = session.lesson.defaults | preset
-        unpinned = {"view", "seed", "points"} - set(preset)
-        return all(wanted[k] == v for k, v in session.settings.items() if k not in unpinned)
-
-    return next(filter(matches, session.view.presets), "")

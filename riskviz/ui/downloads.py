@@ -28,7 +28,7 @@ def _rows(figure: Figure) -> Iterator[list[Any]]:
         x, y = np.asarray(trace["x"]), np.asarray(trace["y"])
         if "z" in trace:
             x, y = np.meshgrid(x, y)
-        values = np.resize(np.ravel(trace.get("z", trace.get("text", ""))), x.size)
+        values = np.resize(np.ravel(trace["z"] if "z" in trace else trace.get("text", "")), x.size)
         for point in zip(x.ravel().tolist(), y.ravel().tolist(), values.tolist(), strict=True):
             yield [trace.get("name") or f"series {number}", *point]
 

@@ -51,7 +51,7 @@ class Server(Voila):
 
     def setup_template_dirs(self) -> None:
         super().setup_template_dirs()
-        self.template_paths = [str(assets.WEB / "template"), *self.template_paths]
+        self.template_paths.insert(0, str(assets.WEB / "template"))
 
     def init_handlers(self) -> list[Any]:
         # Voila's routes to the files beside the notebook and to a kernel's request go unused.
@@ -87,6 +87,7 @@ def access_token(host: str) -> str | None:
 
 
 def serve(host: str, port: int | None, base_url: str, browser: bool) -> None:
+    logging.getLogger("tornado").setLevel(logging.ERROR)  # its access log would show tokens
     config = Config()
     config.VoilaConfiguration = Config(
         allow_template_override="NO",

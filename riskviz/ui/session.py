@@ -60,10 +60,18 @@ class Session:
         self.change(home | {"view": self.view.name})
         self.frame = self.view.opening_frame
 
-    def preset(self, name: str) -> Settings:
-        """All the settings that a preset stands for. The seed and added points are kept."""
+    @property
+    def presets(self) -> dict[str, Settings]:
+        """All the settings that each preset stands for. The seed and added points are kept."""
+        named = self.view.presets
+        named = named if {} in named.values() else {"Defaults": {}, **named}
         kept = {k: v for k, v in self.settings.items() if k in ("view", "seed", "points")}
-        return self.lesson.resolve(kept | self.view.presets[name])[1]
+        return {name: self.lesson.defaults | kept | preset for name, preset in named.items()}
+
+    def apply_preset(self, name: str) -> None:
+        # Only what differs: a preset that changes the data brings other defaults with it.
+        wanted = self.presets[name]
+        self.change({k: v for k, v in wanted.items() if v != self.settings.get(k)})
 
     def seek(self, frame: int) -> None:
         self.frame = min(max(frame, 0), self.view.frames - 1)

@@ -90,7 +90,7 @@ class Plot {
       width, height, title: undefined, showlegend: false, dragmode: false,
       xaxis: axis(layout.xaxis, 4), yaxis: axis(layout.yaxis, 4),
       paper_bgcolor: "rgba(0,0,0,0)", plot_bgcolor: "rgba(0,0,0,0)",
-      font: { family: "system-ui, sans-serif", size, color: isDark() ? ON_DARK[INK] : INK },
+      font: { family: '-apple-system, "Segoe UI", Roboto, Arial, sans-serif', size, color: isDark() ? ON_DARK[INK] : INK },
     }, CONFIG);
     if (!first) return;
     this.canvas.on("plotly_click", ({ points: [point] }) =>
