@@ -18,10 +18,14 @@ LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 390, "height": 844}
 # Counts repaints, and gives tests the numbers that plotly was last handed.
 WATCH = """
 window.drawn = {count: 0};
-document.addEventListener("riskviz-drawn", ({detail}) => (drawn = {count: drawn.count + 1, scene: detail}));
-window.plotted = () => JSON.stringify([...document.querySelectorAll(".rv-cell:not(.rv-pending) .js-plotly-plot")].map(
-  (plot) => plot.data.map((trace) => [trace.x, trace.y, trace.z])),
-  (_, value) => (ArrayBuffer.isView(value) ? [...value] : value));
+document.addEventListener("riskviz-drawn", ({detail, target}) => {
+  drawn = {count: drawn.count + 1, scene: detail};
+  target.scene = detail;
+});
+window.plotted = (root = document) => JSON.stringify(
+  [...root.querySelectorAll(".js-plotly-plot")].map((p) => p.data.map((t) => [t.x, t.y, t.z])),
+  (_, value) => (ArrayBuffer.isView(value) ? [...value] : value),
+) + [...root.querySelectorAll("table")].map((table) => table.textContent);
 """
 
 
@@ -107,3 +111,26 @@ def settle(page):
 def close_page(page):
     page.goto("about:blank")
     page.context.close()
+
+
+def choose(page, navigation, index, key):
+    """Click a lesson's or a view's tab, and wait until it is drawn."""
+    page.locator(f".rv-{navigation} button").nth(index).click()
+    page.wait_for_function("key => drawn.scene.key.startsWith(key)", arg=key)
+
+
+def move_every_slider(page, root):
+    """Move each slider of the lesson in `root`, wait for other plotted data, and move it back."""
+    if root.locator(".rv-fold:not(.mod-active)").count():
+        root.locator(".rv-fold").click()
+    element, moved = root.element_handle(), []
+    for handle in root.locator(".noUi-handle[aria-label]").all():
+        page.evaluate("root => void (root.before = plotted(root))", element)
+        at_top = handle.get_attribute("aria-valuenow") == handle.get_attribute("aria-valuemax")
+        there, back = ("ArrowLeft", "ArrowRight") if at_top else ("ArrowRight", "ArrowLeft")
+        handle.press(there)
+        page.wait_for_function("root => plotted(root) !== root.before", arg=element)
+        handle.press(back)
+        page.wait_for_function("root => plotted(root) === root.before", arg=element)
+        moved.append(handle.get_attribute("aria-label"))
+    return moved

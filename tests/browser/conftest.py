@@ -1,0 +1,39 @@
+import os
+
+import pytest
+
+from tests import driving
+
+
+@pytest.fixture(scope="package")
+def browser():
+    if not driving.CHROMIUM:
+        reason = "no Chromium: put `chromium` on PATH, or name a browser in RISKVIZ_CHROMIUM"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    with driving.chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def server(browser):
+    with driving.serving("riskviz") as server:
+        yield server
+
+
+@pytest.fixture
+def page(browser):
+    """A page on which a script error, or a request to another machine, fails the test."""
+    page, faults = driving.new_page(browser), []
+
+    def check(route):
+        if route.request.url.startswith(("http://127.0.0.1:", "file:")):
+            return route.continue_()
+        faults.append(route.request.url)
+        route.abort()
+
+    page.route(lambda url: not url.startswith("http://127.0.0.1:"), check)
+    page.on("pageerror", lambda error: faults.append(error.stack))
+    yield page
+    seen = list(faults)
+    driving.close_page(page)
+    assert seen == []
