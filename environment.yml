@@ -6,6 +6,7 @@ dependencies:
   - python>=3.11
   - anywidget>=0.9.18
   - beautifulsoup4>=4.13
+  - contourpy>=1.3
   - ipykernel>=6.29
   - ipywidgets>=8.1
   - joblib>=1.4

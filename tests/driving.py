@@ -27,6 +27,14 @@ window.plotted = (root = document) => JSON.stringify(
   (_, value) => (ArrayBuffer.isView(value) ? [...value] : value),
 ) + [...root.querySelectorAll("table")].map((table) => table.textContent);
 """
+ANSWERED = """([root, query]) => {
+  const {scene} = root.querySelector(".rv-stage");
+  return scene.query !== query && !scene.study?.running;
+}"""
+OVERFLOWING = """[...document.querySelectorAll(
+  "#rendered_cells, .rv-sentence, .rv-guide, .rv-controls, .rv-tools, .rv-question"
+)].filter((box) => box.scrollHeight > box.clientHeight + 2 || box.scrollWidth > box.clientWidth + 2)
+  .map((box) => box.className)"""
 
 
 @dataclass
@@ -119,18 +127,22 @@ def choose(page, navigation, index, key):
     page.wait_for_function("key => drawn.scene.key.startsWith(key)", arg=key)
 
 
-def move_every_slider(page, root):
-    """Move each slider of the lesson in `root`, wait for other plotted data, and move it back."""
+def move_every_slider(page, root, skip=()):
+    """Move each slider in `root` and see other data plotted, then move it back. Gives labels."""
     if root.locator(".rv-fold:not(.mod-active)").count():
         root.locator(".rv-fold").click()
-    element, moved = root.element_handle(), []
-    for handle in root.locator(".noUi-handle[aria-label]").all():
-        page.evaluate("root => void (root.before = plotted(root))", element)
-        at_top = handle.get_attribute("aria-valuenow") == handle.get_attribute("aria-valuemax")
-        there, back = ("ArrowLeft", "ArrowRight") if at_top else ("ArrowRight", "ArrowLeft")
-        handle.press(there)
-        page.wait_for_function("root => plotted(root) !== root.before", arg=element)
-        handle.press(back)
-        page.wait_for_function("root => plotted(root) === root.before", arg=element)
-        moved.append(handle.get_attribute("aria-label"))
+    element, moved = root.element_handle(), set()
+    for handle in root.locator(".noUi-handle").all():
+        label = wait_until(lambda handle=handle: handle.get_attribute("aria-label"))
+        if label in skip:
+            continue
+        before = page.evaluate("plotted", element)
+        at, top = (float(handle.get_attribute(f"aria-value{part}")) for part in ("now", "max"))
+        there, back = ("ArrowLeft", "ArrowRight") if at == top else ("ArrowRight", "ArrowLeft")
+        for key in (there, back):
+            query = root.locator(".rv-stage").evaluate("stage => stage.scene.query")
+            handle.press(key)
+            page.wait_for_function(ANSWERED, arg=[element, query])
+            if page.evaluate("plotted", element) != before:
+                moved.add(label)
     return moved

@@ -16,7 +16,9 @@ def drawn(session):
 def test_a_link_to_any_view_holds_every_setting_and_gives_the_same_picture(name):
     session = Session(*lessons.load(name))
     for view in session.lesson.views:
-        session.change({"view": view.name, **list(session.presets.values())[-1]} | {"view": view.name})
+        session.change(
+            {"view": view.name, **list(session.presets.values())[-1]} | {"view": view.name}
+        )
         session.seek(view.frames // 2)
         link = links.write(session)
         again, problems = links.read(link)
@@ -40,7 +42,18 @@ def test_points_pin_and_chosen_controls_travel():
 
 @pytest.mark.parametrize(
     "bad",
-    ["step_size=nan", "step_size=-1", "step_size=", "ridge=1e999", "view=x", "points=[[1]]", "frame=1e9", "colour=red", "v=2", "only=nothing"],
+    [
+        "step_size=nan",
+        "step_size=-1",
+        "step_size=",
+        "ridge=1e999",
+        "view=x",
+        "points=[[1]]",
+        "frame=1e9",
+        "colour=red",
+        "v=2",
+        "only=nothing",
+    ],
 )
 def test_a_bad_value_is_named_and_the_rest_loads(bad):
     session, (problem,) = links.read(f"lesson=regions&{bad}&seed=5")

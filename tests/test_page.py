@@ -30,7 +30,9 @@ class Visitor:
         return next(message[kind] for message, _ in reversed(self.received) if kind in message)
 
     def downloaded(self):
-        return next(b[0] for message, b in reversed(self.received) if "download" in message).decode()
+        return next(
+            b[0] for message, b in reversed(self.received) if "download" in message
+        ).decode()
 
 
 @pytest.fixture

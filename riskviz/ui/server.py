@@ -3,6 +3,7 @@
 import ipaddress
 import logging
 import os
+import re
 import secrets
 import socket
 import sys
@@ -15,12 +16,14 @@ import nbformat
 import tornado.ioloop
 import tornado.web
 from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
-from jupyter_server.utils import url_path_join
+from jupyter_server.base.handlers import Template404
 from traitlets.config import Config
 from voila.app import Voila
+from voila.tornado.handler import TornadoVoilaHandler
 
 from riskviz.ui import assets
 
+TEMPLATES = str(assets.WEB / "template")
 # A kernel with no page connected is stopped after this long. An open page keeps its own.
 ABANDONED_SECONDS = 120
 EXTENSIONS = [
@@ -46,19 +49,41 @@ class ThisPython(KernelSpecManager):
         )
 
 
+class Dashboard(TornadoVoilaHandler):
+    async def get(self, path: str | None = None) -> None:
+        # Reading this sets the cookie without which a closing page may not stop its kernel.
+        _ = self.xsrf_token
+        await super().get()
+
+
 class Server(Voila):
     announce_in_browser = False
 
     def setup_template_dirs(self) -> None:
         super().setup_template_dirs()
-        self.template_paths.insert(0, str(assets.WEB / "template"))
+        self.template_paths.insert(0, TEMPLATES)
+
+    def init_settings(self) -> dict[str, Any]:
+        settings = super().init_settings()
+        settings["jinja2_env"].loader.searchpath.insert(0, TEMPLATES)
+        return settings | {"xsrf_cookie_kwargs": {"path": self.base_url}}
 
     def init_handlers(self) -> list[Any]:
-        # Voila's routes to the files beside the notebook and to a kernel's request go unused.
-        unused = ("/voila/files/", "/voila/query/")
-        routes = [r for r in super().init_handlers() if not any(part in r[0] for part in unused)]
-        plotly = url_path_join(self.server_url, r"/riskviz-static/(plotly\.min\.js)")
-        return [(plotly, tornado.web.StaticFileHandler, {"path": assets.PLOTLY.parent}), *routes]
+        *routes, (_, _, page_options) = super().init_handlers()
+        # Of Voila's routes, only those that the page uses: none reads the server's own files.
+        used = ("/api/kernels/", "/static/", "/labextensions/", "/api/shutdown/", "/login")
+        base = re.escape(self.base_url.rstrip("/"))
+        plotly = {"path": assets.PLOTLY.parent}
+        return [
+            (f"{base}/?", Dashboard, page_options),
+            (rf"{base}/riskviz-static/(plotly\.min\.js)", tornado.web.StaticFileHandler, plotly),
+            *(
+                (path if path.startswith(self.base_url) else base + path, *rest)
+                for path, *rest in routes
+                if any(part in path for part in used)
+            ),
+            (".*", Template404),
+        ]
 
     def listen(self) -> None:
         tornado.ioloop.IOLoop.current().add_callback(self._announce)
