@@ -83,7 +83,7 @@ def test_the_risk_term_chases_corrupt_labels(claim):
     claim(
         "slides",
         "COLK is robust to outliers in training.",
-        f"With 10% of labels off by 5 and the squared loss, its median error is "
+        f"With 15% of labels off by 5 and the squared loss, its median error is "
         f"{np.median(squared[COLK]):.2g} against POLK's {np.median(squared[SQUARED]):.2g}. With "
         f"Huber's loss it is {np.median(huber[COLK]):.2g} against {np.median(huber[HUBER]):.2g}: "
         "the loss protects, not the risk term. The slides give neither their loss nor their data.",

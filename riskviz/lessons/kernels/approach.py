@@ -65,7 +65,7 @@ def pair_of_lines(first: np.ndarray, second: np.ndarray, names: Sequence[str], f
 
 
 def conditions_table(conditions: Sequence[Condition]) -> Table:
-    rows = [(rule, here, "✓ met" if met else "✗ not met") for rule, here, met in conditions]
+    rows = [("✓ met" if met else "✗ not met", rule, here) for rule, here, met in conditions]
     return Table("The slides' conditions, shown but not enforced", rows)
 
 

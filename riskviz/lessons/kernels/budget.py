@@ -131,8 +131,8 @@ def _summary(fit: Fit, ends: np.ndarray) -> Picture:
     if np.isfinite(errors).any():
         enough = sizes[errors <= 1.25 * np.nanmin(errors)].min()
         sentence = (
-            f"With this kernel, a dictionary of {enough:g} comes within a quarter of the lowest "
-            f"error at any ε tried. The smallest ε that finishes keeps {np.nanmax(sizes):g}."
+            f"As ε varies, the dictionary reaches {np.nanmax(sizes):g} points, but a size of "
+            f"{enough:g} already comes within 25% of the lowest error."
         )
     return Picture({"trade": figure}, sentence)
 

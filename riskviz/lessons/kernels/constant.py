@@ -73,7 +73,8 @@ def draw(result: Steps, frame: int) -> Picture:
     if np.isfinite(ours + theirs):
         change = fits.verb(ours, theirs, "raises that to", "lowers that to", "leaves that near")
         sentence = (
-            f"Of late, ‖f − f*‖² averages {fits.number(ours)}. A quarter of the step {change} "
+            f"Over the latest steps, the squared distance from the batch optimum f* averages "
+            f"{fits.number(ours)}. A quarter of the step {change} "
             f"{fits.number(theirs)}, with a dictionary of {quarter.sizes[frame]:g} "
             f"against {chosen.sizes[frame]:g}."
         )
@@ -84,7 +85,7 @@ def draw(result: Steps, frame: int) -> Picture:
         },
         sentence,
         [
-            fits.score("recent ‖f − f*‖²", ours),
+            fits.score("‖f − f*‖²", ours),
             fits.score("dictionary points", chosen.sizes[frame]),
         ],
         notice=approach.notice(result.problem, {"COLK": chosen, "The run at α/4": quarter}),
@@ -109,13 +110,13 @@ def power_law(distances: np.ndarray) -> float:
 
 
 def _summary(distances: np.ndarray, sizes: np.ndarray) -> Picture:
-    texts = [f"{size:g} pts" if np.isfinite(size) else "" for size in sizes]
+    texts = [f"{size:g} points" if np.isfinite(size) else "" for size in sizes]
     traces = [
         marks.line(
             STEP_SIZES, distances[0] * STEP_SIZES / STEP_SIZES[0], "∝ α", dash="dot", width=1
         ),
         marks.dots(STEP_SIZES, distances, "measured", marks.BLUE, size=9, ghost=True),
-        marks.labels(STEP_SIZES, distances, texts),
+        marks.labels(STEP_SIZES, 1.3 * distances, texts),
     ]
     x = marks.axis(
         "α step size, with ε/α² fixed", 0.009, 0.55, log=True, tickvals=STEP_SIZES.tolist()
@@ -137,7 +138,7 @@ VIEW = View(
     question="How close to f* can a finite dictionary stay?",
     controls=("step_size", "compression_budget", "tracking_rate", "ridge", "kernel"),
     more=("risk_weight", "bandwidth"),
-    grid=("distance floor", "distance conditions"),
+    grid=("distance floor", "distance floor", "conditions conditions"),
     run=run,
     draw=draw,
     frames=approach.FRAMES,

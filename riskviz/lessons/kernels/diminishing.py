@@ -46,7 +46,11 @@ def conditions(settings: Settings) -> list[Condition]:
         ("Σ α² + β² + α²/β < ∞", f"min(2p, 2q, 2p − q) = {least:g}; needs > 1", least > 1),
         ("ε = O(α²)", f"r = {r:g}; needs ≥ 2p = {2 * p:g}", budget_falls),
         ("λ > 0", f"λ = {settings['ridge']:g}", settings["ridge"] > 0),
-        ("Σ α = Σ β = ∞ (our addition)", f"max(p, q) = {max(p, q):g}; needs ≤ 1", max(p, q) <= 1),
+        (
+            "Σ α = Σ β = ∞ (not on the slides)",
+            f"max(p, q) = {max(p, q):g}; needs ≤ 1",
+            max(p, q) <= 1,
+        ),
     ]
 
 
@@ -96,7 +100,7 @@ VIEW = View(
     question="What does it cost to reach the best function, f*?",
     controls=(*CONSTANT, "step_size", "compression_budget", "ridge", "kernel"),
     more=("tracking_rate", "risk_weight", "bandwidth"),
-    grid=("distance size", "distance conditions"),
+    grid=("distance size", "distance size", "conditions conditions"),
     run=run,
     draw=draw,
     frames=approach.FRAMES,

@@ -69,13 +69,13 @@ def _fit_figure(stream: Samples, step: colk.Step, row: int) -> Figure:
     return Figure("A sample arrives, and f moves towards it", traces, X_AXIS, Y_AXIS)
 
 
-def _signed(value: float) -> str:
-    """A number that can stand anywhere in a formula."""
-    return f"(−{fits.number(-value)})" if value < 0 else fits.number(abs(value))
+def _factor(value: float) -> str:
+    """A number that can follow an operator."""
+    return f"({fits.number(value)})" if value < 0 else fits.number(value)
 
 
 def _equations(stream: Samples, step: colk.Step, row: int) -> Table:
-    settings, n = step.after.settings, _signed
+    settings, n = step.after.settings, fits.number
     pair = stream[np.array([row, max(row - 1, 0)])]
     fitted = step.before.predict(pair.X)
     slope, previous_slope = 2 * (fitted - pair.y)
@@ -83,7 +83,7 @@ def _equations(stream: Samples, step: colk.Step, row: int) -> Table:
     risk = f"2 × {n(settings.risk_weight)} × ({n(step.loss)} − {n(g)})₊ = {n(u)}"
     drops = len(step.dropped_rows)
     rows = [
-        ("loss ℓ = (y − f(x))²", f"({n(pair.y[0])} − {n(fitted[0])})² = {n(step.loss)}"),
+        ("loss ℓ = (y − f(x))²", f"({n(pair.y[0])} − {_factor(fitted[0])})² = {n(step.loss)}"),
         (
             "g ← (1 − β) g + β ℓ(z′)",
             f"{n(1 - beta)} × {n(step.before.mean_loss)} + {n(beta)} × {n(step.previous_loss)} "
@@ -94,10 +94,13 @@ def _equations(stream: Samples, step: colk.Step, row: int) -> Table:
             "shrink f by 1 − λα",
             f"1 − {n(settings.ridge)} × {n(alpha)} = {1 - settings.ridge * alpha:.6g}",
         ),
-        ("at x, add −α (1 + u) ℓ′", f"−{n(alpha)} × {n(1 + u)} × {n(slope)} = {n(step.bump[0])}"),
+        (
+            "at x, add −α (1 + u) ℓ′",
+            f"−{n(alpha)} × {n(1 + u)} × {_factor(slope)} = {n(step.bump[0])}",
+        ),
         (
             "at x′, add α u ℓ′(z′)",
-            f"{n(alpha)} × {n(u)} × {n(previous_slope)} = {n(step.previous_bump[0])}",
+            f"{n(alpha)} × {n(u)} × {_factor(previous_slope)} = {n(step.previous_bump[0])}",
         ),
         (
             "drop points within ε",
@@ -135,8 +138,8 @@ def _sentence(step: colk.Step, row: int) -> str:
         weight = "is not above g, so its bump is of the plain size"
     else:
         weight = "gets no extra weight"
-    older = int(np.isin(step.dropped_rows, step.before.rows).sum())
-    points = f"{older} older point{'s' * (older > 1)}"
+    older = int(np.sum(step.dropped_rows != row))
+    points = f"{older} earlier point{'s' * (older > 1)}"
     if row in step.dropped_rows:
         fate = f"drops the new point{f' and {points}' if older else ''}, and refits any that remain"
     else:

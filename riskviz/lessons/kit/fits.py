@@ -22,7 +22,7 @@ def dictionary(model: Model) -> Trace:
 
 def added_points(points: Sequence[Sequence[float]]) -> Trace:
     x, y, _ = np.reshape(points, (-1, 3)).T
-    return marks.dots(x, y, "added", marks.PURPLE, symbol="star", size=14)
+    return marks.dots(x, y, "added" if len(x) else "", marks.PURPLE, symbol="star", size=14)
 
 
 def with_gaps(values: Any) -> np.ndarray:
@@ -36,7 +36,8 @@ def score(label: str, value: float) -> Score:
 
 def number(value: float) -> str:
     """Three significant digits, with no exponent at ordinary sizes."""
-    return f"{float(f'{round(value, 9):.3g}'):,g}"
+    rounded = float(f"{round(value, 9):.3g}") + 0.0  # Adding 0 turns −0 into 0.
+    return f"{rounded:,g}".replace("-", "−")
 
 
 def verb(before: float, after: float, up: str, down: str, level: str) -> str:

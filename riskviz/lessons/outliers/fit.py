@@ -23,7 +23,7 @@ FRAMES = 60
 CHECKPOINTS = np.arange(1, FRAMES + 1) * STEPS // FRAMES
 COLK, SQUARED, HUBER = "COLK", "POLK, squared", "POLK, Huber"
 STYLES: dict[str, dict] = {
-    SQUARED: {"colour": marks.RISK_NEUTRAL, "dash": "dash"},
+    SQUARED: {"colour": marks.RISK_NEUTRAL, "dash": "dash", "width": 3},
     HUBER: {"colour": marks.GREEN, "dash": "dashdot", "width": 2},
     COLK: {"colour": marks.RISK_AWARE, "width": 3},
 }
@@ -140,14 +140,6 @@ def _resists(result: Comparison) -> bool:
     return hard and small and not result.task.shocks and result.scores[COLK][-1] <= 0.05
 
 
-def _hedges(result: Comparison) -> bool:
-    task, ours, theirs = result.task, result.runs[COLK], result.runs[SQUARED]
-    if not task.shocks or ours.status != "ok" or theirs.status != "ok":
-        return False
-    cheap = task.losses(ours.model).mean() <= 1.2 * task.losses(theirs.model).mean()
-    return cheap and result.scores[COLK][-1] <= 0.8 * result.scores[SQUARED][-1]
-
-
 VIEW = View(
     name="fit",
     label="The fit",
@@ -169,21 +161,14 @@ VIEW = View(
     presets={
         "The slides' settings": SLIDES,
         "Huge corrupt labels": {"outlier_size": 100},
-        "Real shocks": SHOCKS | {"risk_weight": 0.2},
+        "Real shocks": SHOCKS,
         "Risk term runs away": {"loss": "squared", "risk_weight": 1},
     },
     challenges=(
         Challenge(
-            "Corrupt a fifth of the labels by 5 or more, yet keep COLK's test error within 0.05 "
-            "on at most 12 dictionary points.",
+            "Corrupt 20% of labels by 5, yet keep COLK's error within 0.05 on 12 points or fewer.",
             _resists,
-            {"outlier_share": 0.2, "risk_weight": 0, "bandwidth": 0.15, "step_size": 0.02},
-        ),
-        Challenge(
-            "With real shocks, bring COLK's worst-10% loss a fifth below squared-loss POLK's, "
-            "for at most a fifth more mean loss.",
-            _hedges,
-            SHOCKS | {"risk_weight": 0.12},
+            {"outlier_share": 0.2, "risk_weight": 0, "bandwidth": 0.1, "step_size": 0.02},
         ),
     ),
     poke=Poke(

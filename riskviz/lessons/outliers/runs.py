@@ -6,7 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from riskviz.learn import colk
-from riskviz.lessons.kit import Figure, Picture, Progress, Settings, Study, View, fits, marks
+from riskviz.lessons.kit import (
+    Challenge,
+    Figure,
+    Picture,
+    Progress,
+    Settings,
+    Study,
+    View,
+    fits,
+    marks,
+)
 from riskviz.lessons.kit.colk import stop_notice
 from riskviz.lessons.outliers import fit
 from riskviz.lessons.outliers.task import (
@@ -22,7 +32,7 @@ from riskviz.lessons.outliers.task import (
 )
 
 CHECKPOINTS = np.arange(1, 17) * STEPS // 16
-STEP_SIZES = (0.003, 0.005, 0.01, 0.02, 0.04, 0.08, 0.15, 0.3, 0.5)
+STEP_SIZES = (0.001, 0.002, 0.003, 0.005, 0.01, 0.02, 0.04, 0.08, 0.15, 0.3, 0.5)
 TUNING_SETS = range(RUNS, RUNS + 3)  # none of those that are scored
 COLK, POLK, TUNED, PRUNED = "COLK", "POLK", "POLK, best α", "kernel SGD"
 STYLES: dict[str, dict] = {
@@ -56,12 +66,15 @@ def draw(result: Rivals, frame: int) -> Picture:
     step = CHECKPOINTS[frame]
     models = {name: each.snapshots[frame] for name, each in result.runs.items()}
     curves = [fits.curve(models[name], TRUTH.x, name, **STYLES[name]) for name in (PRUNED, POLK)]
-    figure = result.task.figure("One training set", [*curves, *colk_marks(models[COLK])], step)
+    figure = result.task.figure(
+        "The first training set", [*curves, *colk_marks(models[COLK])], step
+    )
     notices = (stop_notice(each, name) for name, each in result.runs.items())
     loss = "Huber's" if result.settings["loss"] == "huber" else "the squared"
     return Picture(
         {"fit": figure},
-        f"Every learner here uses {loss} loss.",
+        f"All use {loss} loss. POLK lacks only the risk term; kernel SGD keeps as many points, "
+        "but drops its smallest weight with no refit.",
         notice=next(filter(None, notices), ""),
         moment=f"step {step:,} of {STEPS:,}",
     )
@@ -97,7 +110,7 @@ def _summary(task: Task, histories: dict[str, list[np.ndarray]], best_step: floa
         across = place + np.linspace(-0.25, 0.25, RUNS)[:count]
         heights = np.clip(finals[name] / unit, low, high)
         dots.append(marks.dots(across, heights, "", style["colour"], ghost=name == COLK))
-    names = [name.replace(", ", "<br>").replace(" SGD", "<br>SGD") for name in STYLES]
+    names = [COLK, POLK, "best α", "SGD"]
     places = marks.axis("", -0.5, 3.5, tickvals=[0, 1, 2, 3], ticktext=names, showgrid=False)
     wins = {name: int((finals[COLK] < finals[name]).sum()) for name in (POLK, TUNED, PRUNED)}
     stopped = [(name, int(np.isinf(scores).sum())) for name, scores in finals.items()]
@@ -107,15 +120,21 @@ def _summary(task: Task, histories: dict[str, list[np.ndarray]], best_step: floa
             "median": Figure(f"Median {task.measure}", lines, marks.axis("step", 0, STEPS), axis),
             "finals": Figure("Each set, at the end", dots, places, axis),
         },
-        f"Of {count} training sets, COLK has the lower {task.measure} on {wins[POLK]} against "
-        f"POLK, which lacks only the risk term; on {wins[TUNED]} against POLK at its best step, "
-        f"α = {best_step:g}; and on {wins[PRUNED]} against kernel SGD, which keeps as many points "
-        "but drops its smallest weight and never refits.",
+        f"COLK beats POLK on {wins[POLK]} of {count} sets, POLK at its best step "
+        f"(α = {best_step:g}) on {wins[TUNED]}, and kernel SGD on {wins[PRUNED]}.",
         [fits.score(name, float(np.median(scores))) for name, scores in finals.items()],
         notice=stops
         and f"Runs that diverged or filled their dictionary are drawn at the top: {stops}. "
         "Lower α step size or η risk weight, or raise ε compression budget.",
     )
+
+
+def _hedges(result: Rivals) -> bool:
+    task, ours, theirs = result.task, result.runs[COLK], result.runs[POLK]
+    if not task.shocks or ours.status != "ok" or theirs.status != "ok":
+        return False
+    cheap = task.losses(ours.model).mean() <= 1.2 * task.losses(theirs.model).mean()
+    return cheap and task.score(ours.model) <= 0.8 * task.score(theirs.model)
 
 
 VIEW = View(
@@ -136,7 +155,15 @@ VIEW = View(
     presets={
         "The slides' settings": SLIDES,
         "The slides' settings, no outliers": SLIDES | {"outlier_share": 0},
-        "Real shocks": SHOCKS | {"risk_weight": 0.2},
+        "Real shocks": SHOCKS,
     },
+    challenges=(
+        Challenge(
+            "On the first set, with real shocks, cut POLK's worst-10% loss by a fifth, for at "
+            "most a fifth more mean loss.",
+            _hedges,
+            SHOCKS | {"risk_weight": 0.12},
+        ),
+    ),
     study=Study(run=study, label=f"{RUNS} training sets", ignores=("points",)),
 )

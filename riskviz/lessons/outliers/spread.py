@@ -47,7 +47,7 @@ def run(settings: Settings) -> Fit:
 
 
 def draw(result: Fit, frame: int) -> Picture:
-    figure = result.task.figure("One training set", colk_marks(result.run.model))
+    figure = result.task.figure("The first training set", colk_marks(result.run.model))
     return Picture({"fit": figure}, "", notice=stop_notice(result.run))
 
 
@@ -122,7 +122,7 @@ def _spread_figure(errors: np.ndarray) -> Figure:
         marks.line(np.tile(np.r_[x, np.nan], RUNS), breaks, "each fit", faint, width=1),
         marks.line(x, thinned.mean(axis=0), "their mean: the bias", marks.VERMILION, ghost=True),
     ]
-    y = marks.axis("fit − true curve", -1.5, 2.5)
+    y = marks.axis("fit − true curve", -1, 2)
     return Figure(f"Errors of {RUNS} fits", traces, marks.axis("x", 0, 1), y)
 
 
@@ -141,7 +141,7 @@ def _parts_figure(settings: Settings, parts: np.ndarray) -> Figure:
     ]
     ticks: dict = {"tickvals": places.tolist(), "ticktext": [f"{value:g}" for value in ladder]}
     x = marks.axis(VARY.options[varied], -0.3, len(ladder) - 0.7, **ticks)
-    return Figure("Bias and variance", traces, x, marks.axis("squared error", 1e-4, 10, log=True))
+    return Figure("Bias and variance", traces, x, marks.axis("squared error", 1e-3, 10, log=True))
 
 
 VIEW = View(
@@ -157,7 +157,7 @@ VIEW = View(
     run=run,
     draw=draw,
     tries=(
-        "Raise η. It lowers the spread of the losses, yet the fitted curves spread further.",
+        "Raise η. It penalises the spread of the losses, not of the fits, which spread further.",
         "Vary λ. A strong ridge does lower the variance, at a high price in bias.",
         "Vary ε. It costs little until the dictionary is too small to draw the curve.",
     ),

@@ -14,7 +14,7 @@ from riskviz.lessons.kit import colk as shared
 from riskviz.lessons.kit.picture import Trace
 
 STEPS, RUNS, MAX_POINTS = 2400, 20, 150
-HUBER_WIDTH, RISK_CAP, TAIL_FRACTION = 0.5, 2.0, 0.1
+HUBER_WIDTH, RISK_CAP, TAIL_FRACTION = 0.5, 1.0, 0.1
 TRUTH = WAVE.truth()
 
 PARAMETERS = (
@@ -34,14 +34,14 @@ PARAMETERS = (
         {"huber": "Huber (bounded)", "squared": "squared"},
     ),
     Number(
-        "outlier_share", "outlier share", 0.1, "The share of labels that move.", 0, 0.4, step=0.01
+        "outlier_share", "outlier share", 0.15, "The share of labels that move.", 0, 0.4, step=0.01
     ),
     Number("outlier_size", "outlier size", 5, "How far they move up.", 0.5, 100, valid=(0, 1e6)),
     replace(shared.STEP_SIZE, default=0.04),
     shared.TRACKING_RATE,
     shared.RIDGE,
     replace(shared.COMPRESSION_BUDGET, default=0.008),
-    shared.RISK_WEIGHT,
+    replace(shared.RISK_WEIGHT, default=0.05),
     shared.BANDWIDTH,
     SEED,
     POINTS,
@@ -55,7 +55,14 @@ SLIDES = {
     "compression_budget": 0.002,
     "loss": "squared",
 }
-SHOCKS = {"outliers": "shocks", "loss": "squared", "outlier_size": 3, "step_size": 0.02}
+SHOCKS = {
+    "outliers": "shocks",
+    "loss": "squared",
+    "outlier_share": 0.1,
+    "outlier_size": 3,
+    "step_size": 0.02,
+    "risk_weight": 0.2,
+}
 
 
 def learner(settings: Settings, **changes: Any) -> colk.Settings:
