@@ -18,6 +18,8 @@ _HOMES = {
     "cvar_scorer": "estimators.scoring",
     "DivergenceError": "learn.errors",
     "sweep": "tuning.sweep",
+    "evaluate": "tuning.evaluation",
+    "example_table": "tuning.examples",
 }
 __all__ = list(_HOMES)
 

@@ -1,0 +1,1 @@
+"""Choosing settings: sweeps, scores and tables to try them on."""
