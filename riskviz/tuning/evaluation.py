@@ -10,6 +10,7 @@ from scipy.special import stdtrit
 from sklearn.base import is_classifier
 
 from riskviz.estimators.scoring import sample_losses
+from riskviz.learn.errors import DivergenceError
 from riskviz.learn.risk import cvar, value_at_risk
 
 CONFIDENCE = 0.95
@@ -53,6 +54,8 @@ def evaluate(model: Any, X: ArrayLike, y: ArrayLike, tail_fraction: float = 0.1)
     (3.0, 5.0, 2.0)
     """
     losses = sample_losses(model, X, y)
+    if not np.isfinite(losses).all() and (is_classifier(model) or np.isfinite(y).all()):
+        raise DivergenceError("The model's losses are not finite.")
     risk, mean = cvar(losses, tail_fraction), float(losses.mean())
     if is_classifier(model):
         score = float(np.mean(model.predict(X) == np.ravel(y)))

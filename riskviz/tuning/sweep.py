@@ -16,6 +16,7 @@ from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
+from riskviz.estimators.base import OnlineEstimator
 from riskviz.learn.errors import DivergenceError
 from riskviz.learn.risk import check_tail_fraction
 from riskviz.tuning.evaluation import evaluate
@@ -52,7 +53,8 @@ def sweep(
     scoring_tail : the tail fraction of the `cvar` column, the same for every fit.
     n_jobs : how many fits run at once; -1 is one a core.
     progress : called with (fits done, fits in all) after each fit.
-    cancel : asked after each fit. Once it says True, the rows so far are returned.
+    cancel : asked after each fit. Once it says True, the rows so far are returned, as they are
+        on Ctrl-C.
 
     Examples
     --------
@@ -69,13 +71,16 @@ def sweep(
     """
     plan = Plan.checked(estimator, grid, train, validation, seeds, scoring_tail)
     records = []
-    with closing(plan.run(n_jobs)) as fits:
-        for record in fits:
-            records.append(record)
-            if progress:
-                progress(len(records), len(plan))
-            if cancel and cancel():
-                break
+    try:
+        with closing(plan.run(n_jobs)) as fits:
+            for record in fits:
+                records.append(record)
+                if progress:
+                    progress(len(records), len(plan))
+                if cancel and cancel():
+                    break
+    except KeyboardInterrupt:
+        warnings.warn(f"Interrupted after {len(records)} of {len(plan)} fits.", stacklevel=2)
     return pd.DataFrame(records)
 
 
@@ -105,10 +110,9 @@ class Plan:
         known = [name for name in estimator.get_params() if not _is_seed(name)]
         for name in grid:
             if name not in known:
-                raise ValueError(
-                    f"{name!r} cannot be swept. Choose from {', '.join(known)}; seeds= sets the seed."
-                )
+                raise ValueError(f"{name!r} cannot be swept. Choose from {', '.join(known)}.")
         values = {name: _listed(tried, f"grid[{name!r}]") for name, tried in grid.items()}
+        _check_values(estimator, values)
         chosen = _listed(range(seeds) if isinstance(seeds, Integral) else seeds, "seeds")
         for name, rows in {"train": train, "validation": validation}.items():
             if not isinstance(rows, tuple | list) or len(rows) != 2:
@@ -150,9 +154,6 @@ class _Start:
         self.model, self.validation, self.scoring_tail = model, plan.validation, plan.scoring_tail
         read = getattr(model, "_preparation_settings", None)
         self.is_prepared = read is not None and plan.grid.keys().isdisjoint(read)
-        if self.is_prepared:
-            vars(model).update({name: values[0] for name, values in plan.grid.items()})
-            model._check_settings()
         self.rows = model._prepare(*plan.train) if self.is_prepared else plan.train
         self.values = sum(map(np.size, (*plan.train, *plan.validation)))
 
@@ -165,7 +166,6 @@ class _Start:
             return clone(self.model).set_params(**clone(settings, safe=False)).fit(*self.rows)
         model = copy.copy(self.model)
         vars(model).update(settings)
-        model._check_settings()
         model._train(self.rows)
         return model
 
@@ -174,10 +174,19 @@ def _record(start: _Start, settings: Record, seed: int) -> Record:
     measures, message = dict.fromkeys(MEASURES, math.nan), ""
     try:
         result = evaluate(start.fit(settings), *start.validation, start.scoring_tail)
-        measures |= {name: x for name in MEASURES if (x := getattr(result, name)) is not None}
+        measures |= {m: float(x) for m in MEASURES if (x := getattr(result, m)) is not None}
     except DivergenceError as error:
         message = str(error)
     return {**settings, "seed": seed, **measures, "diverged": bool(message), "message": message}
+
+
+def _check_values(estimator: Any, grid: Mapping[str, list[Any]]) -> None:
+    """A value outside its domain should stop a sweep at its start, and not an hour in."""
+    if isinstance(estimator, OnlineEstimator):
+        model = clone(estimator)
+        for position in range(max(map(len, grid.values()), default=1)):
+            vars(model).update({name: tried[position % len(tried)] for name, tried in grid.items()})
+            model._check_settings()
 
 
 def _is_seed(name: str) -> bool:

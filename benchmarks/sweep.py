@@ -1,0 +1,54 @@
+"""A 20 × 20 sweep over 5 seeds, beside GridSearchCV doing the same 2,000 fits on the same cores."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from sklearn.model_selection import GridSearchCV
+
+import riskviz
+from benchmarks.measure import Row, side_by_side
+
+SEEDS = 5
+LINEAR = {"tail_fraction": np.geomspace(0.05, 1, 20), "step_size": np.geomspace(1e-5, 1e-3, 20)}
+KERNEL = {
+    "risk_weight": np.geomspace(0.01, 1, 20),
+    "compression_budget": np.geomspace(0.01, 0.1, 20),
+}
+
+
+def compare(name, estimator, grid, rows, features) -> Row:
+    rng = np.random.default_rng(rows)
+    X = rng.normal(size=(rows, features))
+    y = np.sin(2 * X[:, 0]) + X[:, 1] + 0.3 * rng.standard_t(5, size=rows)
+    cut = rows * 3 // 4
+    parts = (X[:cut], y[:cut]), (X[cut:], y[cut:])
+    search = GridSearchCV(
+        estimator,
+        {**grid, "random_state": range(SEEDS)},
+        scoring=riskviz.cvar_scorer(0.1),
+        cv=[(np.arange(cut), np.arange(cut, rows))],
+        refit=False,
+        n_jobs=-1,
+    )
+    # Start scikit-learn's worker processes and load the compiled loops before the clock does.
+    GridSearchCV(estimator, {"random_state": range(16)}, cv=2, n_jobs=-1).fit(X, y)
+    estimator.fit(X, y)
+    results = []
+    sweep = partial(riskviz.sweep, estimator, grid, *parts, seeds=SEEDS)
+    ours, theirs = side_by_side(
+        lambda: results.append(sweep()), partial(search.fit, X, y), repeats=1, warm=False
+    )
+    best = f"best CV@R {results[0]['cvar'].min():.4f} and {-search.best_score_:.4f}"
+    what = f"Sweep 20 × 20 × {SEEDS} seeds, {name}, {rows:,} × {features}"
+    return Row(what, ours, "GridSearchCV", theirs, ratio=2, note=best)
+
+
+def rows() -> Iterator[Row]:
+    linear = riskviz.CVaRSGDRegressor(n_passes=2)
+    yield compare("CV@R-SGD", linear, LINEAR, 400, 5)
+    yield compare("CV@R-SGD", linear, LINEAR, 20_000, 10)
+    kernel = riskviz.COLKRegressor(step_size=0.1, bandwidth=1, ridge=1e-3, n_passes=1)
+    kernel.set_params(loss="squared", risk_cap=3)
+    yield compare("COLK", kernel, KERNEL, 400, 2)
+    yield compare("COLK", kernel, KERNEL, 8_000, 2)
