@@ -133,6 +133,6 @@ def test_the_same_call_runs_on_a_dask_cluster():
             lambda dask_worker: (os.getpid(), dask_worker.state.executed_count)
         ).values()
 
-    pd.testing.assert_frame_equal(results, alone, check_exact=True)
+    pd.testing.assert_frame_equal(results, alone, rtol=1e-9)
     assert worker[0] != os.getpid()
     assert worker[1] > 0

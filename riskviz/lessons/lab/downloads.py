@@ -1,11 +1,9 @@
 """Results as CSV, and scripts that reproduce them. Users' text enters a script only by `repr`."""
 
-import csv
-import io
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from riskviz.lessons.kit.picture import spreadsheet_text
+from riskviz.lessons.kit.picture import csv_text
 from riskviz.lessons.lab.bench import Trial
 from riskviz.lessons.lab.problem import SAMPLE_ROWS
 
@@ -23,18 +21,9 @@ def results_csv(trial: Trial, records: Iterable[Mapping[str, Any]]) -> str:
     """One row a record, each saying which table and target it is about."""
     problem = trial.bench.problem
     about = {"table": problem.source.label, "target": problem.target, "scoring_tail": trial.tail}
-    rows = [{name: _cell(value) for name, value in {**about, **r}.items()} for r in records]
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list({name: None for row in rows for name in row}))
-    writer.writeheader()
-    writer.writerows(rows)
-    return text.getvalue()
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, str):
-        return spreadsheet_text(value)
-    return value if value == value else ""  # a diverged fit has no scores
+    rows = [{**about, **record} for record in records]
+    header = list({name: None for row in rows for name in row})
+    return csv_text([header, *([row.get(name) for name in header] for row in rows)])
 
 
 def validation_script(trial: Trial) -> str:
