@@ -1,12 +1,14 @@
 """Turn one column of a DataFrame into numbers, learning only from the training rows."""
 
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from riskviz.data.reading.spelling import CODE, counted, quoted
+from riskviz.data.reading.spelling import CODE, counted, listed, quoted
 
 MAX_LEVELS = 20
 LARGEST = 1e150  # Beyond this a square overflows, so a value is as unusable as infinity.
@@ -25,13 +27,15 @@ class Encoded:
 
 
 def is_date(column: pd.Series) -> bool:
-    return types.infer_dtype(column, skipna=True) in ("datetime64", "datetime", "date")
+    return types.infer_dtype(column, skipna=True) in ("datetime64", "datetime", "date", "period")
 
 
 def numbers(column: pd.Series) -> np.ndarray | None:
     """Floats, NaN where missing or infinite, or None for labels. Dates and spans are in days."""
     kind = types.infer_dtype(column, skipna=True)
     if is_date(column):
+        if kind == "period":
+            column = pd.Series(pd.PeriodIndex(column).to_timestamp())
         moments = pd.to_datetime(column, utc=True, errors="coerce").dt.tz_localize(None)
         column = (moments - np.datetime64(0, "s")) / np.timedelta64(1, "D")
     elif kind in ("timedelta64", "timedelta"):
@@ -137,4 +141,18 @@ def _encode_labels(column: pd.Series, train: np.ndarray) -> Encoded:
     if others := np.count_nonzero(~np.isin(codes, commonest)):
         note += f" Rare, missing or unseen values are all 0, in {counted(others, 'row')}."
     names = [f"{column.name} = {levels[level]}" for level in kept]
-    return Encoded(names, codes[:, None] == np.array(kept), [note])
+    notes = [note, *lookalikes(column, [levels[level] for level in commonest])]
+    return Encoded(names, codes[:, None] == np.array(kept), notes)
+
+
+def lookalikes(column: pd.Series, levels: Iterable[str]) -> list[str]:
+    """Point out labels that may be one label typed twice. Only their owner can tell."""
+    groups: dict[str, list[str]] = {}
+    for level in levels:
+        key = unicodedata.normalize("NFKC", level).casefold().rstrip(".")
+        groups.setdefault(key, []).append(level)
+    return [
+        f"In {quoted(column.name)}, {listed(group)} look alike but count as different values."
+        for group in groups.values()
+        if len(group) > 1
+    ]

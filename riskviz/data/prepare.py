@@ -65,6 +65,7 @@ def prepare_table(
     names, report = _choose_features(frame, target, features)
 
     y, class_names = _read_target(frame[target], task)
+    report += encoding.lookalikes(frame[target], class_names)
     usable = np.flatnonzero(y >= 0 if task == "classification" else ~np.isnan(y))
     if dropped := len(frame) - len(usable):
         report.append(f"Dropped {counted(dropped, 'row')} with no usable {quoted(target)}.")

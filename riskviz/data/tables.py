@@ -6,6 +6,7 @@ import os
 import re
 import zlib
 from collections.abc import Iterable
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from bs4 import UnicodeDammit
 from riskviz.data.reading import body, columns, layout, spelling, workbook
 from riskviz.data.reading.limits import (
     MAX_BYTES,
+    MAX_LINE_CHARACTERS,
     AmbiguousTableError,
     TableError,
     TableTooLargeError,
@@ -32,6 +34,7 @@ __all__ = [
     "read_upload",
 ]
 
+MAX_PREAMBLE_LINES = 10_000
 SAMPLE_LINES = 500
 SAMPLE_CHARACTERS = 200_000
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
@@ -85,6 +88,8 @@ def _read(
     sheet: str | None = None,
 ) -> pd.DataFrame:
     _check_options(decimal, separator, header)
+    if not content:
+        raise TableError("The file is empty.")
     notes: list[str] = []
     if content.startswith(b"\x1f\x8b"):
         content = _gunzip(content)
@@ -99,17 +104,19 @@ def _read(
     separator = separator or layout.find_separator(lines, decimal)
     found = layout.find_layout(lines, separator, header)
     marks = spelling.decimal_marks({cell for row in found.sample for cell in row.cells})
+    by_column = zip_longest(*(row.cells for row in found.sample), fillvalue="")
+    grouped = any(map(spelling.points_look_like_thousands, by_column))
     conventions = columns.Conventions(
         decimal=decimal,
         proved_decimal=marks.pop() if len(marks) == 1 else None,
-        point_is_usual=separator != ";" and "," not in marks,
+        point_is_usual=separator != ";" and "," not in marks and not grouped,
         dayfirst=dayfirst,
         missing=frozenset(map(str, np.atleast_1d(np.array(missing, dtype=object)))),
         notes=notes + found.notes,
     )
     text = text[sum(len(line) + 1 for line in lines[: found.sample[0].line - 1]) :]
     frame = body.parse(text, separator, found, conventions)
-    frame = body.drop_other_rows(frame, found.names, conventions.notes)
+    frame = body.drop_other_rows(frame, found.names, conventions)
     return _finish(frame, found.names, conventions)
 
 
@@ -156,11 +163,13 @@ def _decode(content: bytes, encoding: str | None, notes: list[str]) -> str:
 
 def _first_lines(text: str, header_line: int) -> list[str]:
     """Enough whole lines to find the layout: fewer when they are long."""
-    lines, start = list[str](), 0
-    for line in re.finditer(r"^.*", text, re.MULTILINE):
+    lines, count = list[str](), 0
+    for line in islice(re.finditer(r"^.*", text, re.MULTILINE), header_line + MAX_PREAMBLE_LINES):
+        check_size(len(line[0]), MAX_LINE_CHARACTERS, f"Line {len(lines) + 1}")
         lines.append(line[0])
-        start += len(lines) > header_line and (start > 0 or not line[0].lstrip().startswith("#"))
-        if start >= SAMPLE_LINES or (start >= 20 and line.end() > SAMPLE_CHARACTERS):
+        if len(lines) > header_line and line[0].strip(",;\t ") and not line[0].startswith("# "):
+            count += 1
+        if count >= SAMPLE_LINES or (count >= 20 and line.end() > SAMPLE_CHARACTERS):
             break
     return lines
 
@@ -183,12 +192,12 @@ def _finish(frame: pd.DataFrame, names: list[str], known: columns.Conventions) -
     if table.empty:
         raise TableError("The file holds no rows of data.")
     first = table.iloc[:, 0]
-    if len(names) > 1 and not names[0] and all(names[1:]):
-        if first.dtype != float and first.is_unique:
-            table = table.set_index(distinct[0]).rename_axis(None)
-            known.notes.append(
-                f"The unnamed first column ({quoted(first.iloc[0])}, …) holds row names, "
-                "so it is the index."
-            )
+    only_unnamed = len(names) > 1 and not names[0] and all(names[1:])
+    if only_unnamed and first.dtype.kind in "iO" and first.is_unique:
+        table = table.set_index(distinct[0]).rename_axis(None)
+        known.notes.append(
+            f"The unnamed first column ({quoted(first.iloc[0])}, …) holds row names, "
+            "so it is the index."
+        )
     table.attrs["notes"] = known.notes
     return table

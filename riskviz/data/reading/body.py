@@ -22,7 +22,7 @@ def parse(body: str, separator: str, layout: Layout, conventions: Conventions) -
     width, first_line = len(layout.names), layout.sample[0].line
     body = _blank_comments(body, separator, width, conventions.notes).rstrip()
     line_count = body.count("\n") + 1
-    decimal = conventions.decimal or conventions.proved_decimal or "."
+    decimal = conventions.likely_decimal
     text_columns = _text_columns(body, layout, decimal, conventions)
     # One spare column shows a row with too many values, and allows a trailing separator.
     spare = max(width + 1, *(len(row.cells) for row in layout.sample))
@@ -121,31 +121,35 @@ def _record_lines(body: str, separator: str, first_line: int, width: int) -> lis
     return lines[:-1]
 
 
-def drop_other_rows(frame: pd.DataFrame, names: list[str], notes: list[str]) -> pd.DataFrame:
+def drop_other_rows(frame: pd.DataFrame, names: list[str], known: Conventions) -> pd.DataFrame:
     """Leave out empty rows, repeats of the header, and footnotes and totals at the end."""
-    first = frame.iloc[:, 0]
+    first, notes = frame.iloc[:, 0], known.notes
     others_empty = frame.iloc[:, 1:].isna().all(axis=1)
     lone = first[others_empty]
     drop = set(lone.index[lone.isna() | (lone.astype(str).str.strip() == "")])
     if names[-1] and frame.dtypes.iloc[-1] == np.dtype(object):
-        suspects = frame[frame.iloc[:, -1] == names[-1]].fillna("")
+        suspects = frame[frame.iloc[:, -1] == names[-1]].astype(object).fillna("")
         if repeats := list(suspects.index[(suspects == names).all(axis=1)]):
             notes.append(f"Skipped {counted(len(repeats), 'repeat')} of the header.")
             drop.update(repeats)
     frame = frame.drop(index=list(drop)) if drop else frame
 
     end = len(frame)
-    while end > 1 and len(frame) - end < 50 and _is_footer(frame.iloc[:end]):
+    while end > 1 and len(frame) - end < 50 and _is_footer(frame.iloc[:end], known.likely_decimal):
         end -= 1
     if end < len(frame):
         notes.append(
             f"Skipped {counted(len(frame) - end, 'line')} of totals or notes, from line "
             f"{frame.index[end]}: {quoted(frame.iloc[end].dropna().iloc[0])}."
         )
+    if end and any(_SUMMARY.fullmatch(str(cell).strip()) for cell in frame.iloc[end - 1]):
+        notes.append(
+            f"Kept line {frame.index[end - 1]}: it reads like a total, but does not add up."
+        )
     return frame.iloc[:end]
 
 
-def _is_footer(frame: pd.DataFrame) -> bool:
+def _is_footer(frame: pd.DataFrame, decimal: str) -> bool:
     last = frame.iloc[-1].dropna()
     label = last.iloc[0]
     if frame.shape[1] == 1 or not isinstance(label, str) or spelling.is_value(label.strip()):
@@ -156,4 +160,19 @@ def _is_footer(frame: pd.DataFrame) -> bool:
         return among_values or ": " in label or frame.index[-1] > frame.index[-2] + 1
     if not _SUMMARY.fullmatch(label.strip()):
         return False
-    return not (above == label).any()
+    # A firm may be called Total and a grade "average", so the arithmetic must agree too.
+    summaries = [
+        text for text in [*above.iloc[-5:], label] if _SUMMARY.fullmatch(str(text).strip())
+    ]
+    rows = frame[~frame[last.index[0]].isin(summaries)]
+    for column, cell in last.iloc[1:].items():
+        values, stated = _numbers(rows[column], decimal), _numbers(pd.Series([cell]), decimal).sum()
+        if values.count() > 1 and np.isclose(stated, [values.sum(), values.mean()], 0.005).any():
+            return True
+    return False
+
+
+def _numbers(column: pd.Series, decimal: str) -> pd.Series:
+    if column.dtype.kind in "if":
+        return column
+    return column.map(lambda cell: spelling.number(str(cell).strip(), decimal)).astype(float)

@@ -3,6 +3,7 @@
 import unicodedata
 import warnings
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,10 @@ class Conventions:
     dayfirst: bool | None = None
     missing: frozenset[str] = frozenset()
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def likely_decimal(self) -> str:
+        return self.decimal or self.proved_decimal or "."
 
 
 def convert(column: pd.Series, conventions: Conventions) -> pd.Series:
@@ -49,7 +54,9 @@ class _Cells:
 
     def __post_init__(self) -> None:
         self.absent = MISSING_NUMBER | self.conventions.missing
-        self.present = [cell for cell in self.distinct if cell not in self.absent]
+        is_present = [cell not in self.absent for cell in self.distinct]
+        self.positions = np.flatnonzero(is_present)
+        self.present = list(compress(self.distinct, is_present))
         self.probe = self.present[:: 1 + len(self.present) // PROBE]
 
     def locate(self, cell: str) -> str:
@@ -70,20 +77,19 @@ class _Cells:
         if len(units := spelling.units(self.present)) > 1:
             self.stays_text(f"it mixes {' and '.join(sorted(units))}.")
             return None
-        decimal = self.decimal()
-        values = [
-            np.nan if cell in self.absent else spelling.number(cell, decimal)
-            for cell in self.distinct
-        ]
+        values = spelling.numbers(self.present, self.decimal())
         if None in values:
-            strays = [position for position, value in enumerate(values) if value is None]
+            strays = self.positions[[value is None for value in values]]
             self.stays_text(
                 f"{self.locate(self.distinct[strays[0]])} is not a number "
                 f"({counted(np.isin(self.codes, strays).sum(), 'such cell')}). "
                 "Correct it, or list it in missing=."
             )
             return None
-        return pd.Series(values, dtype=float)
+        numbers = np.full(len(self.distinct), np.nan)
+        numbers[self.positions] = values
+        sentinels = np.array([spelling.number(c, ".") for c in self.conventions.missing], float)
+        return pd.Series(numbers).mask(np.isin(numbers, sentinels))
 
     def decimal(self) -> str:
         known = self.conventions
@@ -118,7 +124,10 @@ class _Cells:
             if dayfirst is None and first["mark"] == ".":
                 dayfirst = True  # Nobody writes the month first with dots.
             orders = [True, False] if dayfirst is None else [dayfirst]
-            readings = [_dates(cells, format=_format(first.string, order)) for order in orders]
+            formats = [_format(first.string, order) for order in orders]
+            # Failing is slow, so an order is first tried on a few cells.
+            possible = [f for f in formats if not _dates(pd.Series(self.probe), format=f).hasnans]
+            readings = [_dates(cells, format=pattern) for pattern in possible or formats]
         else:
             readings = [_dates(cells)]
         best = max(readings, key=pd.Series.count)

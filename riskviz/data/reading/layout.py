@@ -44,7 +44,9 @@ class Layout:
 
 
 def is_comment(line: str, separator: str) -> bool:
-    """`# Source` is a comment; `#1,red` and `#N/A` are data."""
+    """`# Source` is a comment; `#1,red` and `# of rooms,price` are not."""
+    if line.startswith("# of ") and separator in line:
+        return False
     return line.startswith(("# ", "##", "```")) or (
         line.startswith("#") and separator != ONE_COLUMN and separator not in line
     )
@@ -52,11 +54,15 @@ def is_comment(line: str, separator: str) -> bool:
 
 def split(lines: list[str], separator: str) -> list[Row]:
     """The rows that hold anything, without comments."""
-    lines = ["" if is_comment(line, separator) else line for line in lines]
     if separator == SPACES:
         lines = [line.replace("\t", " ").strip() for line in lines]
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows, start = [], 1
+    # Read lazily, so `start` tells a line that opens a row from one inside a quoted cell.
+    source = (
+        "\n" if position == start and is_comment(line, separator) else line + "\n"
+        for position, line in enumerate(lines, start=1)
+    )
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
     try:
         for cells in reader:
             if any(cells := [cell.strip() for cell in cells]):
@@ -75,7 +81,7 @@ def find_separator(lines: list[str], decimal: str | None) -> str:
         if widths and statistics.median_high(widths) > 1:
             check_shape(1, rows[-1].extent)
             width = statistics.mode(widths)
-            numbers = statistics.median_low(sum(map(is_number, row.cells)) for row in rows[-9:])
+            numbers = statistics.median_low(sum(map(is_number, row.cells[:50])) for row in rows[-9:])
             regular = [len(row.cells) == width for row in rows]
             # A separator that the first line lacks may be part of the values.
             scores[separator] = (numbers, regular[0], sum(regular))
@@ -83,22 +89,30 @@ def find_separator(lines: list[str], decimal: str | None) -> str:
     if best == "," and _is_one_column_of_numbers(lines, decimal):
         return ONE_COLUMN
     if best == ONE_COLUMN or not any(scores[best][:2]):
-        rows = split(lines, SPACES)
-        rows = rows[len(rows) // 2 :]
-        # A number first, last or with a number beside it: "5 kg" alone is not two columns.
-        regular_rows = len({len(row.cells) for row in rows}) == 1 and len(rows[0].cells) > 1
-        if regular_rows and 2 * sum(any(map(is_number, r.cells)) for r in rows) > len(rows):
-            return SPACES
+        return SPACES if _is_aligned(split(lines, SPACES)) else best
     return best
 
 
+def _is_aligned(rows: list[Row]) -> bool:
+    """Spaces separate columns of numbers, but not the words of "Ada King" or of "5 kg"."""
+    lower = rows[len(rows) // 2 :]
+    if not lower or len(lower[0].cells) < 2:
+        return False
+    width = statistics.mode(len(row.cells) for row in lower)
+    regular = sum(len(row.cells) == width for row in lower) > 0.9 * len(lower)
+    numbers = statistics.median_high(sum(map(is_number, row.cells[:50])) for row in lower)
+    return regular and numbers >= (1 if len(rows[0].cells) > 1 else 2)
+
+
 def _is_one_column_of_numbers(lines: list[str], decimal: str | None) -> bool:
-    first, *rest = split(lines, ONE_COLUMN)
-    cells = [row.cells[0] for row in rest if "," in row.cells[0]]
-    if "," in first.cells[0] or not all(map(is_number, cells)) or not cells:
+    rows = split(lines, ONE_COLUMN)
+    commas = [row for row in rows if "," in row.cells[0]]
+    if not commas or not all(is_number(row.cells[0]) for row in commas):
         return False
     if decimal is None:
-        row = next(row for row in rest if "," in row.cells[0])
+        row = commas[0]
+        if row is rows[0] and len(commas) == len(rows):
+            return False  # Pairs of whole numbers, with nothing to say otherwise.
         raise AmbiguousTableError(
             f"Line {row.line}: {quoted(row.cells[0])} may be one number or two. "
             'Pass decimal="," or decimal="." for one column, or separator="," for two.'
@@ -115,7 +129,7 @@ def find_layout(lines: list[str], separator: str, header: int | bool | None) -> 
     numeric = _columns_of_values(lower)
     usual = statistics.median_low(row.filled for row in lower)
     # A title fills few cells, and a row of the table most of them.
-    wide = [row for row in rows if 2 * row.filled > usual or _has_values(row, numeric)]
+    wide = [r for r in rows if 2 * r.filled + (not r.cells[0]) > usual or _has_values(r, numeric)]
 
     if header is None:
         head = _find_header(wide, numeric, usual) or _commented_header(lines, wide[0], separator)
@@ -129,13 +143,12 @@ def find_layout(lines: list[str], separator: str, header: int | bool | None) -> 
     start = head.line if head else wide[0].line
     data = [row for row in rows if row.line >= start + bool(head)]
     notes = []
-    if titles := [line.strip(SEPARATORS + ' "') for line in lines[: start - 1]]:
-        if titles := [title for title in titles if title]:
-            notes.append(
-                f"Skipped {counted(len(titles), 'line')} above the table: {quoted(titles[0])}."
-            )
+    if titles := [text for line in lines[: start - 1] if (text := line.strip(SEPARATORS + ' "'))]:
+        skipped = counted(len(titles), "line")
+        notes.append(f"Skipped {skipped} above the table: {quoted(titles[0])}.")
     if head and len(data) > 1 and _is_units(data[0], numeric):
-        notes.append(f"Skipped line {data.pop(0).line}, which holds units or a second header.")
+        line = data.pop(0).line
+        notes.append(f"Skipped line {line} as units. If it names the columns, pass header={line}.")
     if not data:
         raise TableError(f"There are no rows of data below the header on line {start}.")
     if head:
@@ -175,9 +188,12 @@ def _find_header(rows: list[Row], numeric: set[int], usual: int) -> Row | None:
         return None if recurs and rows[0].cells not in [r.cells for r in rows[1:]] else first
     candidates: list[Row] = []
     for row, below in pairwise([*rows[:TITLE_ROWS], rows[-1]]):
+        named = any(len(above.cells) >= usual <= above.filled + 1 for above in candidates)
+        if named and _has_values(row, numeric) and not _are_years(_among(row, numeric)):
+            break
         if _reads_as_names(row, below, numeric):
             candidates.append(row)
-        elif row.filled >= usual or (candidates and candidates[-1].filled >= usual):
+        elif named or row.filled >= usual:
             break  # The data has begun.
     # Of a title, group names, names and units, the names are the most varied.
     best = None
@@ -199,8 +215,12 @@ def _reads_as_names(row: Row, below: Row, numeric: set[int]) -> bool:
     if _are_years(cells):
         return not _are_years(_among(below, numeric))
     words = [cell for cell in cells if not is_value(cell)]
-    is_label = [not any(map(is_number, word.lstrip("<>~").split())) for word in words]
-    return any(is_label) and (2 * len(words) >= len(cells) or row.cells[0] in words)
+    return any(not _mentions_value(word) and word not in below.cells for word in words)
+
+
+def _mentions_value(cell: str) -> bool:
+    """As in "about 5" or "<0.1", which are faulty data and not names."""
+    return any(is_value(word.lstrip("<>~")) for word in [cell, *cell.split()])
 
 
 def _are_years(cells: list[str]) -> bool:
@@ -215,7 +235,7 @@ def _is_bracketed(row: Row, numeric: set[int]) -> bool:
 
 def _is_units(row: Row, numeric: set[int]) -> bool:
     cells = _among(row, numeric)
-    if any(is_value(word.lstrip("<>~")) for cell in cells for word in [cell, *cell.split()]):
+    if any(map(_mentions_value, cells)):
         return False
     only_dashes = {row.cells[i] for i in numeric if i < len(row.cells)} == {"-"}
     labels = [cell for i, cell in enumerate(row.cells) if cell and i not in numeric]

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 MISSING = frozenset(
     ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N", "?", "***"]
@@ -57,6 +57,19 @@ def number(cell: str, decimal: str) -> float | None:
         return None
 
 
+def numbers(cells: list[str], decimal: str) -> list[float | None]:
+    """`number` for many cells, in a few passes over their text when all are spelt simply."""
+    text = "\n".join(cells) + "\n"
+    other = "," if decimal == "." else "."
+    digits = rf"(?:[1-9]\d{{0,2}}(?:[{other}]\d{{3}})+|\d+)(?:[{decimal}]\d+)?"
+    if re.fullmatch(rf"(?:-?[$€£¥]?{digits}\n)*+", text, re.ASCII):
+        for sign in other + "$€£¥":
+            text = text.replace(sign, "")
+        if len(plain := text.replace(decimal, ".").split()) == len(cells):
+            return list(map(float, plain))
+    return [number(cell, decimal) for cell in cells]
+
+
 def is_number(cell: str) -> bool:
     return cell not in MISSING_NUMBER and any(number(cell, mark) is not None for mark in ".,")
 
@@ -66,7 +79,8 @@ def is_value(cell: str) -> bool:
 
 
 def units(cells: Iterable[str]) -> set[str]:
-    return set(_UNIT.findall("".join(cells)))
+    text = "".join(cells)
+    return {unit for unit in "$€£¥%" if unit in text}
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
@@ -78,6 +92,16 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
             if len(marks) == 1:
                 proved.add(marks[0])
     return proved
+
+
+def points_look_like_thousands(cells: Sequence[str]) -> bool:
+    """955 beside 1.360: a program that keeps a last zero after a decimal point writes 955.000."""
+    dotted = [cell for cell in cells if "." in cell]
+    return (
+        all(map(TWO_READINGS.fullmatch, dotted))
+        and any(cell.endswith("0") for cell in dotted)
+        and any(cell.isdigit() and len(cell) in (2, 3) for cell in cells)
+    )
 
 
 def quoted(text: object) -> str:

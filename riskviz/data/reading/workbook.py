@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import warnings
 import zipfile
 import zlib
 
@@ -19,9 +20,11 @@ def sheet_as_text(content: bytes, sheet: str | None, decimal: str, notes: list[s
     """Tab-separated text whose line numbers are the sheet's row numbers."""
     try:
         _check_sheets(zipfile.ZipFile(io.BytesIO(content)))
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheet = _choose(book, sheet, notes)
-        rows = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+        # Newer versions warn of a change to merged ranges, which are not used here.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+            sheet = _choose(book, sheet, notes)
+            rows = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise TableError(
             "The file is damaged, or is an archive and not an xlsx workbook. "
