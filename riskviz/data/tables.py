@@ -182,7 +182,7 @@ def _finish(frame: pd.DataFrame, names: list[str], known: columns.Conventions) -
         known.notes.append(f"Numbered the repeated column names: {spelling.listed(renamed)}.")
     typed = {}
     for position, name in zip(kept, distinct, strict=True):
-        column = frame.pop(position).rename(name)
+        column = frame[position].rename(name)
         if column.dtype == object:
             column = columns.convert(column, known)
         if column.dtype == float and ((column == column.round()) & (column.abs() < 2**53)).all():

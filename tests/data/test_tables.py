@@ -262,6 +262,7 @@ def test_limits(monkeypatch):
         (packed.getvalue(), "Unpacked, the workbook"),
         (sparse.getvalue(), "1,000,000 rows and 702 columns"),
         (wide + ",1\n", "2,001 columns"),
+        ("word " * 200_000, "Line 1"),
         (f"{wide}\n" * 30 + "\n" * 20_000 + "1\n", "cells"),
     ]:
         with pytest.raises(TableTooLargeError, match=message):

@@ -54,7 +54,8 @@ def parse(body: str, separator: str, layout: Layout, conventions: Conventions) -
         _record_lines(body, separator, first_line, width)
         raise TableError(f"The rows cannot be split into columns: {error}".strip()) from error
     if late := [c for c in frame if c not in text_columns and frame[c].dtype.kind not in "if"]:
-        frame[late] = read(usecols=late, dtype=object, na_values=[""])
+        as_text = read(usecols=late, dtype=object, na_values=[""])
+        frame = pd.concat([frame.drop(columns=late), as_text], axis=1).sort_index(axis=1)
 
     extra = frame.iloc[:, width:].dropna(how="all")
     if len(frame) != line_count or len(extra):

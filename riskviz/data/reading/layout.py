@@ -81,7 +81,9 @@ def find_separator(lines: list[str], decimal: str | None) -> str:
         if widths and statistics.median_high(widths) > 1:
             check_shape(1, rows[-1].extent)
             width = statistics.mode(widths)
-            numbers = statistics.median_low(sum(map(is_number, row.cells[:50])) for row in rows[-9:])
+            numbers = statistics.median_low(
+                sum(map(is_number, row.cells[:50])) for row in rows[-9:]
+            )
             regular = [len(row.cells) == width for row in rows]
             # A separator that the first line lacks may be part of the values.
             scores[separator] = (numbers, regular[0], sum(regular))
