@@ -49,9 +49,9 @@ def _diabetes() -> pd.DataFrame:
 
 EXAMPLES = {
     "deliveries": Example(
-        "Delivery times (simulated)",
+        "Simulated deliveries",
         "minutes",
-        "Simulated trips, a few of them badly held up.",
+        "A few of these trips are badly held up.",
         _deliveries,
     ),
     "engel": Example(

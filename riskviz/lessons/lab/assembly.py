@@ -135,7 +135,11 @@ class Lab:
                 "task", "task", problem.task, "Whether the target is a number or a class.", tasks
             ),
             Subset(
-                "features", "features", problem.ticked, "What to predict from.", problem.candidates
+                "features",
+                "features",
+                problem.ticked,
+                "What to predict from. Ctrl-click, or ⌘-click, adds or drops one.",
+                problem.candidates,
             ),
             Choice("split", "split", split, "60% train, 20% validate and 20% test.", SPLITS),
             Choice("learner", "learner", self.learner, "The model to tune.", offered),

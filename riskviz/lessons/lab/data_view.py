@@ -2,10 +2,11 @@
 
 import pandas as pd
 
+from riskviz.data.reading.spelling import quoted
 from riskviz.lessons.kit import Picture, Score, Table, View
 from riskviz.lessons.lab.problem import Problem
 
-PREVIEW_ROWS, PREVIEW_COLUMNS, CELL_CHARACTERS = 6, 40, 24
+PREVIEW_ROWS, PREVIEW_COLUMNS, CELL_CHARACTERS = 7, 40, 24
 
 
 def view(problem: Problem) -> View:
@@ -21,7 +22,7 @@ def view(problem: Problem) -> View:
         tries=(
             "Upload a CSV, TSV or xlsx file of your own.",
             "If the rows follow time, split them in row order, so that the latest are the test.",
-            "Untick any feature that you would not know when predicting. Then go to Tune.",
+            "Drop any feature that you would not know when predicting. Then go to Tune.",
         ),
     )
 
@@ -37,8 +38,8 @@ def draw(problem: Problem, frame: int) -> Picture:
     report = problem.report or ["Nothing: every row and column is used as it is."]
     kind = f"one of {len(table.class_names)} classes" if problem.classifies else "a number"
     sentence = (
-        f"Predicting “{problem.target}”, {kind}. Settings are chosen on the validation rows; the "
-        f"test rows stay unseen until you ask. {problem.sampling} {source.credit}"
+        f"Predicting {quoted(problem.target)}, {kind}. You tune on the validation rows, and the "
+        f"test rows stay unseen until you ask. {problem.sampling or source.credit}"
     )
     return Picture(
         {

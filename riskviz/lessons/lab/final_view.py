@@ -22,13 +22,13 @@ def view(bench: Bench) -> View:
         question="How well does the model you chose do on rows that played no part?",
         controls=("scoring_tail",),
         more=bench.learner.names,
-        grid=("cvar mean_loss", "models models"),
+        grid=("cvar mean_loss", "cvar mean_loss", "models models"),
         run=bench.trial,
         draw=draw,
         study=Study(run=study, label="final fits", button=BUTTON),
         tries=(
             "Ask once, at the end. Settings changed to please these rows will score too well.",
-            "Expect a worse score than on the validation rows, which you tuned to.",
+            "Wide intervals mean few rows in the tail. A larger scoring tail rests on more.",
             "Download the script: it gives these same numbers, and the fitted model.",
         ),
     )
@@ -81,13 +81,13 @@ def _picture(trial: Trial, entries: Sequence[Entry]) -> Picture:
     records = readings.records(trial, entries, "test")
     rows = []
     for entry, record in zip(entries, records, strict=True):
-        cells = [score.text for score in readings.scores(trial, entry, "test")]
+        cells = [score.text for score in readings.scores(trial, entry)]
         for place, (measure, interval) in enumerate(_intervals(entry).items()):
             cells[place] += f" ({_span(interval)})" if interval else ""
             record[f"{measure}_low"], record[f"{measure}_high"] = interval or (None, None)
         record["tail_rows"] = entry.result and entry.result.tail_rows
         rows.append([entry.name, *cells])
-    scores = readings.scores(trial, yours, "test")
+    scores = readings.scores(trial, yours, "test ")
     header = ["model", *(score.label for score in scores)]
     return Picture(
         {
@@ -118,9 +118,7 @@ def _sentence(yours: Entry) -> str:
 def _figures(trial: Trial, entries: Sequence[Entry]) -> dict[str, Figure]:
     titles = f"CV@R of the worst {readings.percent(trial.tail)}", "Mean loss"
     entries = [entry for entry in entries if readings.has_losses(entry)]
-    names = [entry.name for entry in entries]
-    ticks = {"tickvals": list(range(len(names))), "ticktext": names, "showgrid": False}
-    y = marks.axis("", max(len(names), 1) - 0.4, -0.6, **ticks)
+    y = marks.axis("", max(len(entries), 1) - 0.6, -0.7, visible=False)
     figures = {}
     for measure, title in zip(INTERVALS, titles, strict=True):
         traces = [marks.labels([0.5], [0], [f"Press “{BUTTON}”"])] * (not entries)
@@ -130,6 +128,7 @@ def _figures(trial: Trial, entries: Sequence[Entry]) -> dict[str, Figure]:
             traces += [
                 marks.line(ends, [row, row], "", colour, width=3),
                 marks.dots([value], [row], "", colour, size=11),
+                marks.labels([value], [row - 0.1], [entry.name]),
             ]
         ends = readings.padded(np.concatenate([trace["x"] for trace in traces]), 0.15)
         x = marks.axis(readings.loss_name(trial), *ends, showticklabels=bool(entries))

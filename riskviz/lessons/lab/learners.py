@@ -31,9 +31,16 @@ LINEAR_STEP = replace(colk.STEP_SIZE, label="β step size", help="How far a tail
 THRESHOLD_STEP = Number(
     "threshold_step", "γ threshold step", 0.002, "How fast t finds the tail's edge.", 2e-5, 0.2
 )
+RISK_WEIGHT = replace(colk.RISK_WEIGHT, low=0.01, high=1, default=0.1, valid=(0, 100))
 RISK_CAP = Number(
-    "risk_cap", "u risk cap", 3, "The most extra weight that η may give to one sample.", 0.1, 30
+    "risk_cap",
+    "cap on η's weight",
+    3,
+    "The most extra weight u that η gives one sample. A high cap needs a small step size.",
+    0.1,
+    30,
 )
+ROOMY_CAP, TOLERATED_R2 = 15, 0.02
 HUBER_WIDTH = Number(
     "huber_width", "Huber width", 1, "The error beyond which the loss grows linearly.", 0.1, 10
 )
@@ -94,35 +101,59 @@ def learner_for(problem: Problem, name: str) -> Learner:
     if name == "linear":
         return _linear(problem.train)
     if problem.classifies:
-        return _kernel(problem.train, COLKClassifier, {}, "SVC")
-    loss = "huber" if name == "huber" else "squared"
-    return _kernel(problem.train, COLKRegressor, {"loss": loss}, "SVR")
+        return _kernel(problem, COLKClassifier, {}, "SVC")
+    return _kernel(
+        problem, COLKRegressor, {"loss": "huber" if name == "huber" else "squared"}, "SVR"
+    )
 
 
-def _kernel(train: Rows, estimator: type, fixed: Settings, peer: str) -> Learner:
-    passes = math.ceil(COLK_STEPS / len(train[1]))
-    # A cap on the risk term's weight keeps the starting step stable along all of η's slider.
-    cap = {"risk_cap": RISK_CAP.default} if fixed.get("loss") == "squared" else {}
-    chosen = estimator(max_points=POINTS, n_passes=passes, **fixed, **cap).fit(*train)
-    step = _around(colk.STEP_SIZE, chosen.step_size_, 30, 20)
-    budget = _around(colk.COMPRESSION_BUDGET, chosen.compression_budget_, 10, 10)
+def _with_room_for_risk(model: COLKRegressor, problem: Problem) -> COLKRegressor:
+    """The model with a higher cap and a step to match, if that fits about as well.
+
+    The cap keeps training stable along all of η's slider. A high one lets η do more, but it
+    needs a small step, which is too slow for some tables.
+    """
+    shrink = (1 + model.risk_cap_) / (1 + ROOMY_CAP)
+    changes = {
+        name: shrink * model.resolved_params_[name] for name in ("step_size", "compression_budget")
+    }
+    roomy = COLKRegressor(**model.resolved_params_ | changes | {"risk_cap": ROOMY_CAP})
+    score = roomy.fit(*problem.train).score(*problem.validation)
+    return roomy if score >= model.score(*problem.validation) - TOLERATED_R2 else model
+
+
+def _kernel(problem: Problem, estimator: type, fixed: Settings, peer: str) -> Learner:
+    passes = math.ceil(COLK_STEPS / len(problem.train[1]))
+    # Averaging is fit's own choice. Naming it makes a stream average too.
+    fixed = fixed | {"average": True}
+    chosen = estimator(risk_weight=RISK_WEIGHT.default, max_points=POINTS, n_passes=passes, **fixed)
+    extra = []
+    if fixed.get("loss") == "squared":
+        chosen.set_params(risk_cap=RISK_CAP.default).fit(*problem.train)
+        chosen = _with_room_for_risk(chosen, problem)
+        extra = [replace(RISK_CAP, default=chosen.risk_cap_)]
+    else:
+        chosen.fit(*problem.train)
+    if fixed.get("loss") == "huber":
+        extra = [_around(HUBER_WIDTH, chosen.huber_width_, 10, 10)]
+    step = _around(colk.STEP_SIZE, chosen.step_size_, 20, 50)
+    budget = _around(colk.COMPRESSION_BUDGET, chosen.compression_budget_, 3, 20)
     sliders = [
-        colk.RISK_WEIGHT,
+        RISK_WEIGHT,
         budget,
         step,
         _around(colk.BANDWIDTH, chosen.bandwidth_, 8, 8),
         _around(colk.RIDGE, chosen.ridge_, 100, 300),
         colk.TRACKING_RATE,
-        *[RISK_CAP] * bool(cap),
+        *extra,
         MAX_POINTS,
         _passes(passes),
     ]
-    if fixed.get("loss") == "huber":
-        sliders.append(_around(HUBER_WIDTH, chosen.huber_width_, 10, 10))
     neutral = {"risk_weight": 0}
     presets: dict[str, Settings] = {
+        "Starting settings": {},
         "Risk-neutral": neutral,
-        "Tail first": {"risk_weight": 1},
+        "Tail first": {"risk_weight": 0.5},
         "Small dictionary": {"max_points": 20},
     }
     return Learner(estimator, fixed, tuple(sliders), 5, neutral, peer, presets)
@@ -138,7 +169,11 @@ def _linear(train: Rows) -> Learner:
         _passes(min(chosen.n_passes_, math.ceil(LINEAR_STEPS / len(train[1])))),
     )
     neutral = {"tail_fraction": 1}
-    presets: dict[str, Settings] = {"Risk-neutral": neutral, "Tail first": {"tail_fraction": 0.1}}
+    presets: dict[str, Settings] = {
+        "Starting settings": {},
+        "Risk-neutral": neutral,
+        "Tail first": {"tail_fraction": 0.1},
+    }
     return Learner(CVaRSGDRegressor, {}, sliders, 4, neutral, "Ridge", presets)
 
 

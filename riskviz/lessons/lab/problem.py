@@ -43,7 +43,7 @@ class Source:
             try:
                 frame, label = read_upload(content, file_name, decimal=decimal), file_name
             except AmbiguousTableError as error:
-                advice = "Here, choose the decimal mark under More in Data, and upload it again."
+                advice = "Here, choose the decimal mark in Data's More settings, and upload again."
                 raise ValueError(f"{error} {advice}") from None
             option = f", decimal={decimal!r}" if decimal else ""
             code = f"table = riskviz.read_table({file_name!r}{option})"
@@ -97,9 +97,8 @@ class Problem:
         if not self.is_sampled:
             return ""
         return (
-            f"To stay live, this trains on a sample of {SAMPLE_ROWS:,} of the "
-            f"{len(self.table.y_train):,} training rows, and scores {len(self.validation[1]):,} of "
-            f"the {len(self.table.y_validation):,} validation rows; Test uses them all."
+            f"Sliders use a sample: {SAMPLE_ROWS:,} of {len(self.table.y_train):,} training rows "
+            f"and {len(self.validation[1]):,} validation rows."
         )
 
 

@@ -53,11 +53,11 @@ def measures(entry: Entry) -> dict[str, Any]:
     return found if has_losses(entry) else found | {"mean_loss": None, "cvar": None}
 
 
-def scores(trial: Trial, entry: Entry, rows: str = "validation") -> list[Score]:
+def scores(trial: Trial, entry: Entry, rows: str = "") -> list[Score]:
     mean, risk, score, size = measures(entry).values()
     label, spec = score_name(trial)
     return [
-        Score(f"{rows} CV@R, worst {percent(trial.tail)}", risk, number_format(risk)),
+        Score(f"{rows}CV@R, worst {percent(trial.tail)}", risk, number_format(risk)),
         Score(f"mean {loss_name(trial)}", mean, number_format(mean)),
         Score(label, score, spec if score is None or score > -100 else ".2g"),
         *[Score("dictionary points", size, "d")] * ("max_points" in trial.bench.learner.names),
@@ -82,12 +82,11 @@ def records(trial: Trial, entries: Iterable[Entry], rows: str) -> list[dict[str,
 
 
 def against_neutral(yours: Entry, neutral: Entry) -> str:
-    """ "Your CV@R is 12% lower than the risk-neutral model's, and your mean loss is 3% higher." """
     if yours.result is None or neutral.result is None:
         return ""
     risk = _change(yours.result.cvar, neutral.result.cvar)
     mean = _change(yours.result.mean_loss, neutral.result.mean_loss)
-    return f"Beside the risk-neutral model, your CV@R is {risk} and your mean loss is {mean}."
+    return f"Beside the risk-neutral model, CV@R is {risk} and the mean is {mean}."
 
 
 def _change(value: float, baseline: float) -> str:

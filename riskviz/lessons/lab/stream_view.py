@@ -37,7 +37,7 @@ def view(bench: Bench) -> View:
         frame_rate=5,
         tries=(
             "Press play to watch the fit form.",
-            "One pass often wants a larger step than several do. Raise the step size.",
+            "Pin a run, then compare a smaller and a larger step size.",
         ),
         presets=learner.presets,
     )
@@ -68,9 +68,8 @@ def draw(stream: Stream, frame: int) -> Picture:
     trial, seen = stream.trials[frame], stream.seen
     problem = trial.bench.problem
     comparison = readings.against_neutral(trial.yours, trial.neutral)
-    sentence = (
-        f"After {seen[frame]:,} rows, each seen once by partial_fit. {comparison} That model is "
-        f"the one in Tune, which made {trial.bench.learner.start['n_passes']:,} passes."
+    sentence = f"{seen[frame]:,} rows, each seen once by partial_fit. " + comparison.replace(
+        "the risk-neutral model", "Tune's risk-neutral model"
     )
     return Picture(
         {"fit": fit_figure(problem, trial.yours), "progress": _progress(stream, frame)},
@@ -101,6 +100,6 @@ def _progress(stream: Stream, frame: int) -> Figure:
     return Figure(
         "Validation loss while learning",
         traces,
-        marks.axis("rows seen", seen[0], seen[-1], log=True),
+        marks.axis("rows seen", seen[0], seen[-1], log=True, exponentformat="none"),
         marks.axis(readings.loss_name(first), floor, max(ceiling, 30 * floor), log=True),
     )

@@ -1,6 +1,7 @@
 """A sweep's cells as a heatmap, a frontier, and error against size. A click loads a cell."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -111,8 +112,8 @@ def _heatmap(cells: Cells) -> Figure:
     return Figure("Validation CV@R, mean over seeds", traces, x, y, pick=pick)
 
 
-def _cell_axis(slider: Number, values: list[float]) -> dict[str, Any]:
-    places = list(range(0, len(values), 1 + len(values) // 9))
+def _cell_axis(slider: Number, values: list[float], most: int = 7) -> dict[str, Any]:
+    places = list(range(0, len(values), math.ceil(len(values) / most)))
     ticks = {"tickvals": places, "ticktext": [slider.describe(values[i]) for i in places]}
     return marks.axis(slider.label, -0.5, len(values) - 0.5, showgrid=False, **ticks)
 
@@ -141,8 +142,10 @@ def _size(cells: Cells, trial: Trial) -> Figure:
     column = np.arange(count) // (count // len(values))
     shown, ends = _shown(cells, [error], [its_error])
     dots = _dots(cells, column, error, shown, "cells", marks.GREY)
-    x, y = _cell_axis(slider, values), marks.axis(name, *ends[0])
-    return Figure("Error by setting", [dots], x, y, pick=partial(_pick, cells, [shown]))
+    level = [-1, len(values)], [its_error] * 2
+    rule = marks.line(*level, "risk-neutral", marks.RISK_NEUTRAL, dash="dash", hoverinfo="skip")
+    x, y = _cell_axis(slider, values, most=4), marks.axis(name, *ends[0])
+    return Figure("Error by setting", [dots, rule], x, y, pick=partial(_pick, cells, [shown, []]))
 
 
 def _shown(

@@ -16,7 +16,7 @@ REPAINTS = 12  # while a sweep runs
 
 VALUES = Number(
     "sweep_values",
-    "values a setting",
+    "values per setting",
     7,
     "How many values to try, spread along the setting's slider.",
     3,
@@ -26,7 +26,7 @@ VALUES = Number(
 )
 SEEDS = Number(
     "sweep_seeds",
-    "seeds a cell",
+    "seeds per cell",
     3,
     "How many shuffles of the training rows each cell is averaged over.",
     1,
@@ -68,7 +68,7 @@ def _grid(swept: tuple[Number, ...], trial: Trial) -> dict[str, list[float]]:
 def draw(swept: tuple[Number, ...], trial: Trial, frame: int) -> Picture:
     return Picture(
         figures(Cells(swept, _grid(swept, trial), []), trial),
-        f"The scores are for {Cells.describe(swept, trial.settings)}, on one seed.",
+        "The scores are for the sliders' settings.",
         readings.scores(trial, trial.yours),
         notice=trial.notice,
     )
@@ -100,7 +100,7 @@ def _picture(cells: "Cells", trial: Trial, seeds: range, total: int) -> Picture:
             f"{Cells.describe(cells.swept, cells.settings(best))}."
         )
         if count := int(cells.diverged.sum()):
-            sentence += f" Cells marked × diverged on some seed: {count} of {len(cells.diverged)}."
+            sentence += f" {count} diverged (×)."
     held = trial.bench.learner.arguments(trial.settings)
     del held["random_state"]
     rows = ({**held, **record} for record in cells.records)

@@ -11,14 +11,14 @@ from riskviz.lessons.lab.fit_figure import NOTHING, fit_figure
 
 CHALLENGES = (
     Challenge(
-        "Get the CV@R of the worst 10% to 15% below the risk-neutral model's.",
-        lambda trial: _beats_neutral(trial, by=0.15),
-        {"risk_weight": 1, "risk_cap": 10, "step_size": 0.04},
+        "Get CV@R 25% below risk-neutral.",
+        lambda trial: _beats_neutral(trial, by=0.25),
+        {"risk_weight": 1, "risk_cap": 30, "step_size": 0.015},
     ),
     Challenge(
-        "Get it 5% below with at most 15 dictionary points.",
-        lambda trial: _beats_neutral(trial, by=0.05) and trial.yours.result.dictionary_size <= 15,
-        {"risk_weight": 0.5, "max_points": 15, "bandwidth": 2},
+        "Get it 10% below, on at most 20 points.",
+        lambda trial: _beats_neutral(trial, by=0.1) and trial.yours.result.dictionary_size <= 20,
+        {"risk_weight": 0.6, "max_points": 20, "bandwidth": 1.5},
     ),
 )
 
@@ -31,7 +31,7 @@ def view(bench: Bench, with_challenges: bool) -> View:
         question="How much of the mean will you give for a shorter tail?",
         controls=("learner", *learner.names[: learner.on_show], "scoring_tail"),
         more=learner.names[learner.on_show :],
-        grid=("fit losses", "fit losses", "models models"),
+        grid=("fit losses", "fit losses", "fit losses", "models models"),
         run=bench.trial,
         draw=draw,
         tries=(
@@ -46,7 +46,7 @@ def view(bench: Bench, with_challenges: bool) -> View:
 
 def _beats_neutral(trial: Trial, by: float) -> bool:
     yours, neutral = trial.yours.result, trial.neutral.result
-    return bool(trial.tail == 0.1 and yours and neutral and yours.cvar <= (1 - by) * neutral.cvar)
+    return bool(yours and neutral and yours.cvar <= (1 - by) * neutral.cvar)
 
 
 def draw(trial: Trial, frame: int) -> Picture:
