@@ -137,7 +137,7 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
             raise self._divergence(cvar_stream.THRESHOLD_DIVERGED)
         theta = path.theta.mean(axis=0)
         reached = cvar(problem.losses(theta), tail_fraction)
-        if reached > 1.5 * at_start:
+        if reached > 1.5 * at_start and self.step_size_ > safe_step:
             raise self._divergence(cvar_stream.THETA_DIVERGED)
         if self.n_passes == "auto" and wanted == MAX_STEPS:
             _warn_if_unsettled(reached, cvar(neutral, tail_fraction), steps)

@@ -1,7 +1,7 @@
 """CV@R-SGD on the poster's ridge problem: its rate, one step, its theory, and what it buys."""
 
-from riskviz.lessons.convergence import contours, frontier, problem, rate, step, theorem
-from riskviz.lessons.kit import SEED, Lesson
+from riskviz.lessons.convergence import contours, frontier, inequality, problem, rate, step, theorem
+from riskviz.lessons.kit import POINTS, SEED, Lesson
 
 PLACE = 2
 
@@ -10,13 +10,13 @@ def lesson() -> Lesson:
     return Lesson(
         name="convergence",
         title="Convergence",
-        parameters=(*problem.PARAMETERS, step.FIRST_STEP, frontier.SCORED_FRACTION, SEED),
+        parameters=(*problem.PARAMETERS, step.FIRST_STEP, frontier.SCORED_FRACTION, SEED, POINTS),
         views=(
             rate.VIEW,
             step.VIEW,
             contours.VIEW,
             frontier.VIEW,
-            theorem.BOUND_VIEW,
-            theorem.PL_VIEW,
+            theorem.VIEW,
+            inequality.VIEW,
         ),
     )

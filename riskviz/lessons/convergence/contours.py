@@ -52,7 +52,7 @@ def _unit_risks(tail_fraction: float) -> NDArray:
 def risk(theta: NDArray, tail_fraction: float, ridge: float) -> NDArray:
     """The CV@R of the loss at θ = (theta[0], theta[1]). The error's part grows as ‖θ − θ₀‖²."""
     first, second = (
-        coordinate - true for coordinate, true in zip(theta, true_theta(2), strict=True)
+        coordinate - true for coordinate, true in zip(theta, true_theta(FEATURES), strict=True)
     )
     unit = np.interp(np.arctan2(second, first), ANGLES, _unit_risks(tail_fraction))
     return (first**2 + second**2) * unit + ridge * (theta[0] ** 2 + theta[1] ** 2)
@@ -87,14 +87,21 @@ def draw(run: Run, frame: int) -> Picture:
     plain, ours = run.plain.theta[shown], run.ours.theta[shown]
 
     def figure(title: str, landscape: Landscape) -> Figure:
+        rings, best, true = (
+            landscape.contours,
+            landscape.best[:, None],
+            true_theta(FEATURES)[:, None],
+        )
         traces = [
-            marks.line(*landscape.contours, "", marks.faded(marks.GREY, 0.7), width=1),
-            marks.line(*plain.T, "plain SGD", marks.RISK_NEUTRAL, dash="dot"),
-            marks.line(*ours.T, "CV@R-SGD", marks.RISK_AWARE, width=2, ghost=True),
-            marks.dots(*plain[-1:].T, "", marks.RISK_NEUTRAL, symbol="square", size=11),
-            marks.dots(*ours[-1:].T, "", marks.RISK_AWARE, size=12),
-            marks.dots(*landscape.best[:, None], "minimum", marks.INK, symbol="star", size=10),
-            marks.dots(*true_theta(2)[:, None], "θ₀", marks.INK, symbol="x", size=9),
+            marks.line(rings[0], rings[1], "", marks.faded(marks.GREY, 0.7), width=1),
+            marks.line(plain[:, 0], plain[:, 1], "plain SGD", marks.RISK_NEUTRAL, dash="dot"),
+            marks.line(ours[:, 0], ours[:, 1], "CV@R-SGD", marks.RISK_AWARE, width=2, ghost=True),
+            marks.dots(
+                plain[-1:, 0], plain[-1:, 1], "", marks.RISK_NEUTRAL, symbol="square", size=14
+            ),
+            marks.dots(ours[-1:, 0], ours[-1:, 1], "", marks.RISK_AWARE, size=16),
+            marks.dots(best[0], best[1], "minimum", marks.INK, symbol="star", size=10),
+            marks.dots(true[0], true[1], "θ₀", marks.INK, symbol="x", size=9),
         ]
         axes = (
             marks.axis("θ₁", -1.5, 1, showgrid=False),
@@ -105,7 +112,9 @@ def draw(run: Run, frame: int) -> Picture:
     def distance(a: NDArray, b: NDArray) -> float | None:
         return None if np.isnan(a).any() else float(np.linalg.norm(a - b))
 
-    tail_pull, mean_pull = (distance(each.best, true_theta(2)) for each in (run.tail, run.mean))
+    tail_pull, mean_pull = (
+        distance(each.best, true_theta(FEATURES)) for each in (run.tail, run.mean)
+    )
     return Picture(
         {
             "mean": figure("Contours of the mean loss", run.mean),

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,14 +14,16 @@ from riskviz.lessons.convergence import problem
 from riskviz.lessons.kit import Challenge, Figure, Number, Picture, Score, Settings, View, marks
 
 POINTS = 1_024
-FRACTIONS = (1.0, 0.8, 0.6, 0.4, 0.3, 0.2, 0.1, 0.05, 0.02)
+FRACTIONS = (1.0, 0.8, 0.6, 0.4, 0.2, 0.1, 0.05, 0.02)
+LABELS = [" α = 1", " 0.8", " 0.6", " 0.4", " 0.2", "", "", " 0.02"]
 SCORED_FRACTION = Number(
     "scored_fraction",
-    "a scored tail",
+    "α′ scored tail",
     0.1,
     "The tail fraction of the CV@R that judges every model. It stays put while α moves.",
     0.02,
-    1,
+    0.5,
+    valid=(0.001, 1),
 )
 
 
@@ -54,42 +57,49 @@ def run(settings: Settings) -> Run:
 
 def draw(run: Run, frame: int) -> Picture:
     alpha, scored = run.settings["tail_fraction"], run.settings["scored_fraction"]
-    mean, tail = run.chosen
-    here = {"colour": marks.VERMILION, "symbol": "diamond", "size": 13}
+    (mean, tail), (means, tails) = run.chosen, run.frontier
+    here: dict[str, Any] = {"colour": marks.VERMILION, "symbol": "diamond", "size": 13}
     frontier = Figure(
         "The optimum at each α, against the risk-neutral one",
         [
-            marks.line(*run.frontier, "", marks.BLUE, ghost=True),
-            marks.dots(*run.frontier, "optima (click one)", marks.BLUE, size=9),
-            marks.labels(*run.frontier, [f"{a:g}" for a in FRACTIONS], position="top right"),
+            marks.line(means, tails, "", marks.BLUE, ghost=True),
+            marks.dots(means, tails, "optima (click one)", marks.BLUE, size=9),
+            marks.labels(means, tails, LABELS, position="top right"),
             marks.dots([mean], [tail], "your α", ghost=True, **here),
         ],
-        marks.axis("change in mean loss", -0.01, 0.4, tickformat="+.0%"),
-        marks.axis("change in CV@R", -0.5, 0.15, tickformat="+.0%"),
+        marks.axis("change in mean loss", -0.01, 0.35, tickformat=".0%"),
+        marks.axis("change in CV@R", -0.48, 0.08, tickformat=".0%"),
         pick=lambda trace, point: {"tail_fraction": FRACTIONS[point]} if trace < 3 else {},
     )
     changes = Figure(
         "The same, along α",
         [
-            marks.line(FRACTIONS, run.frontier[0], "mean loss", marks.ORANGE, dash="dash"),
-            marks.line(FRACTIONS, run.frontier[1], "CV@R", marks.BLUE, ghost=True),
-            marks.line([scored] * 2, [-0.5, 0.4], "scored tail", marks.GREY, dash="dot", width=1.5),
+            marks.line(FRACTIONS, means, "mean loss", marks.ORANGE, dash="dash"),
+            marks.line(FRACTIONS, tails, "CV@R", marks.BLUE, ghost=True),
+            marks.line([scored] * 2, [-0.48, 0.35], "α′", marks.GREY, dash="dot", width=1.5),
             marks.dots([alpha] * 2, run.chosen, "", **here),
         ],
         marks.axis(
             "α tail fraction", 0.018, 1.1, log=True, tickvals=[0.02, 0.05, 0.1, 0.2, 0.5, 1]
         ),
-        marks.axis("change", -0.5, 0.4, tickformat="+.0%"),
+        marks.axis("change", -0.48, 0.35, tickformat=".0%"),
     )
+    verb = "raises" if tail > 0 else "lowers"
     sentence = (
-        f"Training for α = {alpha:.3g} changes the mean of the worst {scored * 100:.3g}% of losses "
-        f"by {tail:+.1%}, and the mean of all of them by {mean:+.1%}. The CV@R is lowest where α "
-        "equals the scored tail; a smaller α than that costs on both counts."
+        f"Training for α = {alpha:.3g} {verb} the mean of the worst {scored * 100:.3g}% of losses "
+        f"by {abs(tail):.1%}, and raises the mean of them all by {mean:.1%}. "
+        "The CV@R is lowest where α equals α′; a smaller α costs on both counts."
         if run.frontier.any()
         else "With no ridge, θ₀ fits every sample exactly, so there is nothing to trade."
     )
     scores = [Score("change in CV@R", tail, "+.1%"), Score("change in mean", mean, "+.1%")]
     return Picture({"frontier": frontier, "changes": changes}, sentence, scores)
+
+
+def _is_bargain(run: Run) -> bool:
+    mean, tail = run.chosen
+    only_alpha_moved = run.settings["ridge"] == run.settings["scored_fraction"] == 0.1
+    return bool(only_alpha_moved and tail <= -0.19 and mean <= 0.04)
 
 
 VIEW = View(
@@ -102,7 +112,7 @@ VIEW = View(
     draw=draw,
     tries=(
         "Lower α from 1: the first steps buy much and cost little.",
-        "Raise the scored tail to 0.5, and see a small α overshoot.",
+        "Raise α′ to 0.5, and see a small α overshoot.",
     ),
     presets={
         "Risk-neutral": {"tail_fraction": 1},
@@ -111,9 +121,9 @@ VIEW = View(
     },
     challenges=(
         Challenge(
-            "Cut the CV@R by a fifth while the mean loss rises by at most 4%.",
-            lambda run: run.chosen[1] <= -0.2 and run.chosen[0] <= 0.04,
-            {"tail_fraction": 0.4},
+            "Moving only α, cut the CV@R by 19% while the mean loss rises by at most 4%.",
+            _is_bargain,
+            {"tail_fraction": 0.5},
         ),
     ),
 )

@@ -1,5 +1,6 @@
 """What the views share: the sliders, the streams, the runs and their optimum."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -14,6 +15,7 @@ from riskviz.lessons.kit import Number, Settings, marks
 
 STEPS, RUNS, POINTS = 4_000, 16, 2_048
 CHECKPOINTS = np.arange(0, STEPS + 1, 40)
+LABEL_ERROR = 40.0  # of a label that a visitor corrupts
 STEP_AXIS = marks.axis("step n", 0, STEPS)
 
 PARAMETERS = (
@@ -29,7 +31,7 @@ PARAMETERS = (
     Number(
         "step_size",
         "β step size",
-        0.001,
+        0.0015,
         "How far θ moves on a tail sample, before the factor 1/α. Larger is faster and noisier.",
         0.0001,
         0.05,
@@ -63,6 +65,13 @@ population = lru_cache(maxsize=4)(ridge_population)
 @lru_cache(maxsize=RUNS + 4)
 def stream(seed: int, run: int = 0, features: int = FEATURES) -> tuple[NDArray, NDArray]:
     return ridge_stream(STEPS, (seed, run), features)
+
+
+def corrupted(rows: tuple[NDArray, NDArray], at: Sequence[int]) -> tuple[NDArray, NDArray]:
+    X, y = rows
+    errors = np.zeros(len(y))
+    errors[list(at)] = LABEL_ERROR
+    return X, y + errors
 
 
 @lru_cache(maxsize=512)
@@ -107,9 +116,10 @@ class Runs:
     notice: str
 
 
-def many_runs(settings: Settings) -> Runs:
+def many_runs(settings: Settings, corrupt: Sequence[int] = ()) -> Runs:
     problem = settings["tail_fraction"], settings["ridge"]
-    paths = [train(settings, stream(settings["seed"], run), CHECKPOINTS) for run in range(RUNS)]
+    streams = (corrupted(stream(settings["seed"], run), corrupt) for run in range(RUNS))
+    paths = [train(settings, rows, CHECKPOINTS) for rows in streams]
     best, points = optimum(*problem), population(POINTS, FEATURES)
     # G* is the minimum on these same points, so only rounding can take a gap below zero.
     values = np.array([objective(*points, path.theta, path.threshold, *problem) for path in paths])

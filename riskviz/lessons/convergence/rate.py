@@ -1,7 +1,7 @@
 """The optimality gap, the threshold, and test losses beside plain SGD's."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from riskviz.learn.risk import cvar
 from riskviz.lessons.convergence import problem
 from riskviz.lessons.convergence.problem import CHECKPOINTS, RUNS, STEP_AXIS, STEPS
 from riskviz.lessons.convergence.theorem import contraction, rate_term
-from riskviz.lessons.kit import Challenge, Figure, Picture, Score, Settings, View, marks
+from riskviz.lessons.kit import Challenge, Figure, Picture, Poke, Score, Settings, View, marks
 from riskviz.lessons.kit.picture import Trace
 
 LOSS_EDGES = np.linspace(0, 3, 91)
@@ -31,8 +31,9 @@ class Descent(NamedTuple):
 class Run:
     runs: problem.Runs
     gap: NDArray  # the mean over the runs
-    descent: Descent | None
+    descent: Descent | None  # on the clean streams
     plain: Path
+    plain_settled: bool  # if not, some of CV@R-SGD's lead is only its larger steps
     test: tuple[NDArray, NDArray]
 
 
@@ -49,11 +50,19 @@ def fit_descent(gap: NDArray) -> Descent:
 
 
 def run(settings: Settings) -> Run:
-    runs = problem.many_runs(settings)
-    gap = runs.gaps.mean(axis=0)
-    plain = problem.train_plain(settings, problem.stream(settings["seed"], 0), CHECKPOINTS)
-    descent = fit_descent(gap) if not runs.notice and gap[-20:].mean() < gap[0] else None
-    return Run(runs, gap, descent, plain, problem.stream(settings["seed"], RUNS))
+    corrupt = [int(np.clip(step, 0, STEPS - 1)) for step, _, _ in settings["points"]]
+    clean = problem.many_runs(settings)
+    runs = problem.many_runs(settings, corrupt) if corrupt else clean
+    gap, clean_gap = runs.gaps.mean(axis=0), clean.gaps.mean(axis=0)
+    shrinks = not runs.notice and clean_gap[-20:].mean() < clean_gap[0]
+    descent = fit_descent(clean_gap) if shrinks else None
+    rows = problem.corrupted(problem.stream(settings["seed"], 0), corrupt)
+    plain = problem.train_plain(settings, rows, CHECKPOINTS)
+    target = problem.optimum(1.0, settings["ridge"]).theta
+    settled = np.linalg.norm(plain.theta[-10:].mean(axis=0) - target) < 0.03 * np.linalg.norm(
+        target
+    )
+    return Run(runs, gap, descent, plain, bool(settled), problem.stream(settings["seed"], RUNS))
 
 
 def draw(run: Run, frame: int) -> Picture:
@@ -69,20 +78,27 @@ def draw(run: Run, frame: int) -> Picture:
         marks.axis("share", 2e-4, 40, log=True, tickvals=[0.001, 0.1], tickformat=".1~%"),
     )
     sentence = _descent_sentence(run)
-    if ours and theirs:
+    if settings["points"]:
+        sentence += (
+            f" That is on clean streams. A label that is off by {problem.LABEL_ERROR:g} lands in "
+            "the tail, so CV@R-SGD chases it with a step 1/α times plain SGD's."
+        )
+    elif ours and theirs:
         sentence += (
             f" On test samples its worst {settings['tail_fraction'] * 100:.3g}% of losses average "
-            f"{ours.cvar:.3g} against plain SGD's {theirs.cvar:.3g}, and its mean loss is "
-            f"{ours.mean:.3g} against {theirs.mean:.3g}."
+            f"{ours.cvar:.2f} against plain SGD's {theirs.cvar:.2f}, and its mean loss is "
+            f"{ours.mean:.2f} against {theirs.mean:.2f}."
         )
+        if not run.plain_settled:
+            sentence += " Plain SGD is still short of its own optimum."
     return Picture(
         {"gap": _gap_figure(run, frame), "threshold": _threshold(run, frame), "losses": losses},
         sentence,
         [
             Score("fall a step", descent.rate if descent else None, ".2%"),
             Score("noise floor", descent.floor if descent else None, ".2g"),
-            Score("test CV@R", ours.cvar if ours else None),
-            Score("plain SGD's", theirs.cvar if theirs else None),
+            Score("test CV@R", ours.cvar if ours else None, ".2f"),
+            Score("plain SGD's", theirs.cvar if theirs else None, ".2f"),
         ],
         notice=run.runs.notice,
         moment=problem.moment(frame),
@@ -99,29 +115,41 @@ def _descent_sentence(run: Run) -> str:
         else f"and has not levelled off by step {STEPS:,}"
     )
     promised = contraction(run.runs.settings)
-    theory = f"Theorem 1's rate is {promised * 100:.2g}%" if 0 < promised < 1 else "no theorem here"
+    theory = (
+        f"Theorem 1's rate is {promised * 100:.2g}%"
+        if 0 < promised < 1
+        else "Theorem 1 does not apply"
+    )
     return f"The gap falls by {descent.rate * 100:.2g}% a step ({theory}) {ending}."
 
 
 def _gap_figure(run: Run, frame: int) -> Figure:
     steps, gaps, descent = CHECKPOINTS[: frame + 1], run.runs.gaps[:, : frame + 1], run.descent
     low, high = gaps.min(axis=0), gaps.max(axis=0)
+    mean = np.nan_to_num(run.gap[: frame + 1], nan=1e6)  # a blow-up leaves by the top
     alive = ~np.isnan(low)
     fitted = slice(descent.start, min(descent.end, frame) + 1) if descent else slice(0)
     floor = [descent.floor] * 2 if descent and descent.floor else []
     promised = rate_term(run.runs.settings, run.gap[0])
     root = run.gap[0] / np.sqrt(np.maximum(CHECKPOINTS, 1))
+    poked = np.clip([step for step, _, _ in run.runs.settings["points"]], 0, STEPS)
     traces = [
         marks.band(steps[alive], low[alive], high[alive]),
-        marks.line(steps, run.gap[: frame + 1], f"mean of {RUNS} runs", marks.BLUE, ghost=True),
+        marks.line(steps, mean, "mean", marks.BLUE, ghost=True),
         marks.line(
             CHECKPOINTS[fitted], descent.line[fitted] if descent else [], "linear fit", width=1.5
         ),
-        marks.line([0, STEPS][: len(floor)], floor, "noise floor", dash="dot", width=1.5),
+        marks.line([0, STEPS][: len(floor)], floor, "floor", dash="dot", width=1.5),
         marks.line(CHECKPOINTS, promised, "Theorem 1's rate", marks.PURPLE, dash="dash", width=2),
         marks.line(CHECKPOINTS, root, "1/√n", marks.GREEN, dash="dashdot", width=2),
+        marks.dots(poked, [200] * len(poked), "", marks.VERMILION, symbol="triangle-down", size=11),
     ]
-    return Figure("Optimality gap", traces, STEP_AXIS, marks.axis("G − G*", 1e-4, 1e3, log=True))
+    return Figure(
+        f"Optimality gap, over {RUNS} runs",
+        traces,
+        STEP_AXIS,
+        marks.axis("G − G*", 1e-4, 300, log=True),
+    )
 
 
 def _threshold(run: Run, frame: int) -> Figure:
@@ -157,11 +185,13 @@ def _loss_marks(
     edges = np.r_[0, LOSS_EDGES][: len(shares)]
     bar = marks.line(ends, [height] * len(ends), "", colour, dash=dash, width=1.5)
     bar |= {"mode": "lines+markers", "marker": {"symbol": ["circle", "diamond"], "size": 8}}
-    return [marks.line(edges, shares, name, colour, dash=dash, width=2, shape="hv"), bar]
+    fill: dict[str, Any] = {"fill": "tozeroy", "fillcolor": marks.faded(colour, 0.2), "shape": "hv"}
+    return [marks.line(edges, shares, name, colour, dash=dash, width=1.5, **fill), bar]
 
 
-def _mean_gap(run: Run, first: int, last: int) -> float:
-    return float(run.gap[(first <= CHECKPOINTS) & (last >= CHECKPOINTS)].mean())
+def _is_quick(run: Run) -> bool:
+    early = run.gap[np.abs(CHECKPOINTS - 600) <= 200]
+    return bool(run.runs.settings["tail_fraction"] <= 0.2 and early.mean() < 0.03)
 
 
 VIEW = View(
@@ -173,6 +203,7 @@ VIEW = View(
     run=run,
     draw=draw,
     frames=len(CHECKPOINTS),
+    poke=Poke("gap", "Click the plot to corrupt the label at that step."),
     tries=(
         "Raise β: the line steepens and the floor rises. Keep going until it diverges.",
         "Lower γ until t is too slow to reach the VaR.",
@@ -180,17 +211,15 @@ VIEW = View(
     ),
     presets={
         "Fast and noisy": {"step_size": 0.004, "threshold_step": 0.004},
-        "Slow and precise": {"step_size": 0.0006, "threshold_step": 0.0004},
-        "Far tail": {"tail_fraction": 0.05, "step_size": 0.0006, "threshold_step": 0.0001},
+        "Slow and precise": {"step_size": 0.001},
+        "Far tail": {"tail_fraction": 0.05, "threshold_step": 0.0001},
         "Too large a step": {"step_size": 0.04},
     },
     challenges=(
         Challenge(
-            "With α at most 0.2, keep the gap below 0.02 on average from step 800 to step 1,200.",
-            lambda run: (
-                run.runs.settings["tail_fraction"] <= 0.2 and _mean_gap(run, 800, 1200) < 0.02
-            ),
-            {"step_size": 0.002},
+            "With α at most 0.2, keep the gap below 0.03 on average from step 400 to step 800.",
+            _is_quick,
+            {"step_size": 0.003, "threshold_step": 0.0015},
         ),
     ),
 )

@@ -10,8 +10,8 @@ from riskviz.lessons.convergence import problem
 from riskviz.lessons.convergence.problem import STEP_AXIS, STEPS
 from riskviz.lessons.kit import Figure, Number, Picture, Score, Settings, Table, View, marks
 
-FRAMES, RECENT = 100, 60
-LOSS_LIMIT = 2.0
+FRAMES, RECENT, WINDOW = 100, 60, 500
+TICKS = np.array([-1, -0.1, -0.01, 0, 0.01, 0.1, 1, 10, 100])
 FIRST_STEP = Number(
     "first_step",
     "n first step",
@@ -45,24 +45,34 @@ def draw(run: Run, frame: int) -> Picture:
     n, path, alpha = run.settings["first_step"] + frame, run.path, run.settings["tail_fraction"]
     recent = np.arange(max(n - RECENT, 0), n)
     ago, in_tail = recent + 1 - n, path.updates[recent + 1] > path.updates[recent]
-    losses = np.minimum(run.losses[recent], LOSS_LIMIT)
+    losses, thresholds = (
+        _stretched(values[recent] - path.threshold[n - 1])
+        for values in (run.losses, path.threshold)
+    )
+    ticks = {
+        "tickvals": _stretched(TICKS).tolist(),
+        "ticktext": [_minus(f"{tick:g}") for tick in TICKS],
+    }
     samples = Figure(
-        f"The last {RECENT} samples",
+        f"The last {RECENT} losses, measured from the current t",
         [
-            marks.line(ago, path.threshold[recent], "threshold t", width=2, shape="hvh"),
-            marks.dots(ago[~in_tail], losses[~in_tail], "ignored", symbol="circle-open"),
-            marks.dots(ago[in_tail], losses[in_tail], "updates θ", marks.BLUE, size=8),
-            marks.dots([0], losses[-1:], "now", marks.VERMILION, symbol="square-open", size=16),
+            marks.line(ago, thresholds, "threshold t", width=2, shape="hvh"),
+            marks.dots(ago[~in_tail], losses[~in_tail], "ignored", symbol="circle-open", size=7),
+            marks.dots(ago[in_tail], losses[in_tail], "updates θ", marks.BLUE, size=9),
+            marks.dots([0], losses[-1:], "now", marks.VERMILION, symbol="square-open", size=18),
         ],
         marks.axis("steps before this one", -RECENT, 2),
-        marks.axis("loss ℓ", 0, 1.08 * LOSS_LIMIT, tickvals=[0, 1, 2], ticktext=["0", "1", "≥ 2"]),
+        marks.axis("ℓ − t, stretched near 0", *_stretched(np.array([-2, 200])), **ticks),
     )
     steps = np.unique(np.linspace(1, n, 200).astype(int))
-    shares = np.where(np.isnan(path.threshold[steps]), np.nan, path.updates[steps] / steps)
+    updates = np.where(np.isnan(path.threshold), np.nan, path.updates)
+    before = np.maximum(steps - WINDOW, 0)
+    shares = (updates[steps] - updates[before]) / (steps - before)
     share = Figure(
-        "Share of all samples so far that updated θ",
+        "Share of samples that update θ",
         [
-            marks.line(steps, shares, "share", marks.BLUE, ghost=True),
+            marks.line(steps, shares, f"last {WINDOW}", marks.BLUE, ghost=True),
+            marks.line(steps, updates[steps] / steps, "all so far", marks.GREY, dash="dot"),
             marks.line([0, STEPS], [alpha] * 2, "α", dash="dash", width=1.5),
         ],
         STEP_AXIS,
@@ -72,7 +82,7 @@ def draw(run: Run, frame: int) -> Picture:
     moment = f"step {n:,} of {STEPS:,}"
     if np.isnan(path.threshold[n]):
         table = Table("This step", [("the run", "diverged before this step")])
-        scores = [Score(label, None) for label in ("loss ℓ", "threshold t", "share that updated")]
+        scores = [Score(label, None) for label in ("loss ℓ", "threshold t", "updating")]
         sentence = "There is no step to show."
         return Picture(
             {**panels, "update": table}, sentence, scores, notice=run.notice, moment=moment
@@ -85,12 +95,11 @@ def draw(run: Run, frame: int) -> Picture:
     return Picture(
         {**panels, "update": _update(run, n, bool(in_tail[-1]))},
         f"Sample {n:,} is {outcome}. Rises and falls of t cancel when a share α = {alpha:.3g} of "
-        f"samples is above it; of the last {min(n, 1000):,}, that share is "
-        f"{(path.updates[n] - path.updates[max(n - 1000, 0)]) / min(n, 1000):.3g}.",
+        f"samples is above it. Lately that share has been {shares[-1]:.3g}.",
         [
-            Score("loss ℓ", run.losses[n - 1], ".4g"),
-            Score("threshold t", path.threshold[n - 1], ".4g"),
-            Score("share that updated", shares[-1], ".1%"),
+            Score("loss ℓ", run.losses[n - 1], ".4f"),
+            Score("threshold t", path.threshold[n - 1], ".4f"),
+            Score("updating", shares[-1], ".1%"),
         ],
         notice=run.notice,
         moment=moment,
@@ -114,7 +123,16 @@ def _update(run: Run, n: int, in_tail: bool) -> Table:
         ("θ", f"θ − (β/α) A ∇ℓ = θ − {beta / alpha:.3g} × {a} × ∇ℓ"),
         ("θ moves", f"by {np.linalg.norm(new_theta - theta):.2g}, to {_vector(new_theta, '.2f')}"),
     ]
-    return Table("This step", [(name, text.replace("-", "−")) for name, text in rows])
+    return Table("This step", [(name, _minus(text)) for name, text in rows])
+
+
+def _stretched(differences: NDArray) -> NDArray:
+    """Linear near 0 and logarithmic beyond, so that early and late steps share one axis."""
+    return np.arcsinh(differences / 0.005)
+
+
+def _minus(text: str) -> str:
+    return text.replace("-", "−")
 
 
 def _vector(values: NDArray, style: str) -> str:

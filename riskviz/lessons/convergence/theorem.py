@@ -1,4 +1,4 @@
-"""Theorem 1 and Proposition 1 of the poster, held against a run."""
+"""Theorem 1 of the poster, held against a run."""
 
 from dataclasses import dataclass
 
@@ -9,8 +9,10 @@ from riskviz.data.ridge import FEATURES
 from riskviz.learn.cvar_objective import TailView, tail_view
 from riskviz.learn.cvar_sgd import Path
 from riskviz.lessons.convergence import problem
-from riskviz.lessons.convergence.problem import CHECKPOINTS, RUNS, STEP_AXIS, STEPS
+from riskviz.lessons.convergence.problem import CHECKPOINTS, RUNS, STEP_AXIS
 from riskviz.lessons.kit import Challenge, Figure, Picture, Score, Settings, Table, View, marks
+
+FAILS = "✗ fails"
 
 
 def strong_convexity(settings: Settings) -> float:
@@ -54,7 +56,7 @@ class Bound:
         return float(np.mean(self.tail.chance >= self.needed))
 
 
-def run_bound(settings: Settings) -> Bound:
+def run(settings: Settings) -> Bound:
     runs = problem.many_runs(settings)
     path, alpha, mu = runs.paths[0], settings["tail_fraction"], strong_convexity(settings)
     tail = along(settings, path)
@@ -72,7 +74,7 @@ def run_bound(settings: Settings) -> Bound:
     return Bound(runs, runs.gaps.mean(axis=0), tail, needed, smoothness, gradient_square, floor)
 
 
-def draw_bound(bound: Bound, frame: int) -> Picture:
+def draw(bound: Bound, frame: int) -> Picture:
     settings, shown = bound.runs.settings, slice(frame + 1)
     falling = rate_term(settings, bound.gap[0])
     total, last_gap = falling + bound.floor, float(bound.gap[-20:].mean())
@@ -100,6 +102,7 @@ def draw_bound(bound: Bound, frame: int) -> Picture:
         STEP_AXIS,
         marks.axis("P(ℓ > t)", -0.05, 1.05),
     )
+    hypotheses = _hypotheses(bound)
     if np.isnan(total[-1]):
         sentence = "Theorem 1 gives no bound here: see which of its hypotheses fails."
     else:
@@ -107,15 +110,21 @@ def draw_bound(bound: Bound, frame: int) -> Picture:
         verdict = "loose" if ratio > 10 else "close" if ratio >= 1 else "exceeded"
         above = f", above the starting gap of {bound.gap[0]:.3g}" * bool(bound.floor > bound.gap[0])
         sentence = (
-            f"The bound is {verdict}: it ends at {total[-1]:,.0f} where the gap is {last_gap:.2g}. "
-            f"Its noise floor is about {bound.floor:,.0f}{above}, and the true L could only raise "
-            "it. Estimates are taken along one run."
+            f"The bound is {verdict}: it ends at {_rough(total[-1])} where the gap is "
+            f"{last_gap:.2g}. Its noise floor is about {_rough(bound.floor)}{above}, and the true "
+            "L could only raise it."
         )
+        if any(row[-1] == FAILS for row in hypotheses.rows):
+            sentence += " A hypothesis fails on this run, so even that is not guaranteed."
     return Picture(
-        {"bound": gap, "condition": condition, "hypotheses": _hypotheses(bound)},
+        {"bound": gap, "condition": condition, "hypotheses": hypotheses},
         sentence,
         [
-            Score("bound's floor (estimate)", _number(bound.floor), ",.0f"),
+            Score(
+                "bound's floor (estimate)",
+                _number(bound.floor),
+                ",.0f" if bound.floor > 10 else ".2g",
+            ),
             Score("final gap", _number(last_gap), ".2g"),
             Score("L (estimate)", None if bound.runs.notice else bound.smoothness, ",.0f"),
             Score("C² (estimate)", None if bound.runs.notice else bound.gradient_square, ",.0f"),
@@ -128,7 +137,7 @@ def draw_bound(bound: Bound, frame: int) -> Picture:
 def _hypotheses(bound: Bound) -> Table:
     settings, path = bound.runs.settings, bound.runs.paths[0]
     alpha, mu, share = settings["tail_fraction"], strong_convexity(settings), contraction(settings)
-    lowest, stayed = _lowest_ratio(bound.tail), not bound.runs.notice
+    lowest, stayed = lowest_ratio(bound.tail), not bound.runs.notice
     checks = [
         ("α < 1, and ℓ is convex", f"α = {alpha:.3g}; ℓ is quadratic", alpha < 1),
         ("restricted PL, μ > 0", f"μ = {mu:.3g}; the path allows {lowest:.2g}", 0 < mu <= lowest),
@@ -141,82 +150,39 @@ def _hypotheses(bound: Bound) -> Table:
         (
             "G is L-smooth on it",
             f"L ≥ {bound.smoothness:,.0f} (estimate)" if stayed else "it diverged",
-            stayed,
+            None if stayed else False,
         ),
         (
             "the condition on γ",
-            f"at {bound.condition_share:.0%} of checkpoints",
+            f"met at {bound.condition_share:.0%} of checkpoints",
             bound.condition_share == 1,
         ),
     ]
-    rows = [(name, found, "✓ holds" if holds else "✗ fails") for name, found, holds in checks]
-    return Table("Hypotheses on this run", rows)
+    verdicts = {True: "✓ holds", False: FAILS, None: "? assumed"}
+    rows = [(name, found, verdicts[holds]) for name, found, holds in checks]
+    return Table("Hypotheses, checked along the first run", rows)
 
 
-@dataclass(frozen=True)
-class Inequality:
-    mu: float
-    tail: TailView
-    notice: str
+def lowest_ratio(tail: TailView) -> float:
+    return float(np.nanmin(tail.slope / tail.room))
 
 
-def run_inequality(settings: Settings) -> Inequality:
-    path = problem.train(settings, problem.stream(settings["seed"], 0), CHECKPOINTS)
-    notice = problem.divergence_notice(settings, path)
-    return Inequality(strong_convexity(settings), along(settings, path), notice)
-
-
-def draw_inequality(run: Inequality, frame: int) -> Picture:
-    steps, slope, room = (a[: frame + 1] for a in (CHECKPOINTS, run.tail.slope, run.tail.room))
-    sides = Figure(
-        "Both sides, given the tail A = {ℓ > t}",
-        [
-            marks.line(steps, slope, "½‖E[∇ℓ | A]‖²", marks.BLUE, ghost=True),
-            marks.line(steps, run.mu * room, "μ (E[ℓ | A] − ℓ*(A))", marks.ORANGE, dash="dot"),
-        ],
-        STEP_AXIS,
-        marks.axis("", 1e-6, 1e4, log=True),
-    )
-    allowed = Figure(
-        "The largest μ that the inequality allows",
-        [
-            marks.line(steps, slope / room, "on the path", marks.BLUE, ghost=True),
-            marks.line([0, STEPS], [run.mu] * 2, "μ = 2λ", marks.ORANGE, dash="dot"),
-        ],
-        STEP_AXIS,
-        marks.axis("μ", 0.01, 100, log=True),
-    )
-    checked = np.count_nonzero(~np.isnan(run.tail.slope))
-    held = np.count_nonzero(run.tail.slope >= run.mu * run.tail.room * (1 - 1e-9))
-    lowest = _lowest_ratio(run.tail)
-    return Picture(
-        {"sides": sides, "allowed": allowed},
-        f"Proposition 1 holds at {held} of the {checked} checkpoints that have a tail: wherever "
-        "the tail's mean loss has far to fall, its gradient is steep. It promises "
-        f"μ = {run.mu:.3g}, and this path would allow {lowest:.2g}.",
-        [Score("μ promised", run.mu), Score("lowest μ on the path", lowest, ".2g")],
-        notice=run.notice,
-        moment=problem.moment(frame),
-    )
-
-
-def _lowest_ratio(tail: TailView) -> float:
-    # Rounded, since a tail of fewer points than features meets μ exactly.
-    return round(float(np.nanmin(tail.slope / tail.room)), 9)
+def _rough(value: float) -> str:
+    return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
 
 
 def _number(value: float) -> float | None:
     return None if np.isnan(value) else value
 
 
-BOUND_VIEW = View(
+VIEW = View(
     name="theorem",
     label="Theorem 1",
     question="What does Theorem 1 promise, and do its hypotheses hold?",
     controls=problem.CONTROLS,
     grid=("bound condition", "bound hypotheses"),
-    run=run_bound,
-    draw=draw_bound,
+    run=run,
+    draw=draw,
     frames=len(CHECKPOINTS),
     tries=(
         "The rate term is (1 − 2μ min(β, γ))ⁿ times the first gap. Raise γ to steepen it.",
@@ -224,7 +190,7 @@ BOUND_VIEW = View(
         "Move λ to 0: the method still converges, but the theorem is silent.",
     ),
     presets={
-        "Equal steps": {"threshold_step": 0.001},
+        "Equal steps": {"threshold_step": 0.0015},
         "Small steps": {"step_size": 0.0002, "threshold_step": 0.0002},
         "No ridge": {"ridge": 0},
     },
@@ -235,23 +201,4 @@ BOUND_VIEW = View(
             {"threshold_step": 0.00002},
         ),
     ),
-)
-
-PL_VIEW = View(
-    name="pl",
-    label="PL inequality",
-    question="Why is the rate linear, when G is not strongly convex?",
-    controls=problem.CONTROLS,
-    grid=("sides allowed",),
-    run=run_inequality,
-    draw=draw_inequality,
-    frames=len(CHECKPOINTS),
-    tries=(
-        "Lower λ: the promised μ falls, but the spread of x keeps the true one up.",
-        "Lower α and raise γ: on a tail of very few samples, μ = 2λ is all there is.",
-    ),
-    presets={
-        "Weak ridge": {"ridge": 0.01},
-        "Thin tail": {"tail_fraction": 0.02, "step_size": 0.0003, "threshold_step": 0.002},
-    },
 )

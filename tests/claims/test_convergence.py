@@ -1,0 +1,274 @@
+"""What the convergence lesson and the poster say, on seeds that the lesson was not tuned on."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+from riskviz import cvar, lessons
+from riskviz.data.ridge import ridge_population, ridge_stream, true_theta
+from riskviz.learn.cvar_objective import objective, tail_view
+from riskviz.learn.cvar_sgd import ridge_losses
+from riskviz.lessons.convergence import contours, frontier, problem, rate, theorem
+
+SEEDS = range(100, 105)
+LATE = problem.CHECKPOINTS >= 2000
+every_seed = pytest.mark.parametrize("seed", SEEDS)
+
+
+@cache
+def run(**given):
+    lesson, settings = lessons.load("convergence", **given)
+    return lesson.view(settings).run(settings)
+
+
+def page(**given):
+    lesson, settings = lessons.load("convergence", **given)
+    return lesson.picture(settings)
+
+
+@pytest.fixture
+def poster(claim):
+    def record(says, measured, verdict="reproduces"):
+        claim("poster", says, measured, verdict, "convergence")
+
+    return record
+
+
+def test_the_gap_falls_along_a_straight_line_on_a_log_axis(poster):
+    fits = []
+    for seed in SEEDS:
+        gap, descent = run(seed=seed).gap, run(seed=seed).descent
+        stretch = slice(descent.start, descent.end + 1)
+        logs, steps = np.log(gap[stretch]), problem.CHECKPOINTS[stretch]
+        straight, power_law = (np.corrcoef(x, logs)[0, 1] ** 2 for x in (steps, np.log(steps)))
+        assert straight > max(0.98, power_law) and np.ptp(logs) > np.log(100)
+        fits.append((descent.rate, straight))
+    fall, straight = np.mean(fits, axis=0)
+    poster(
+        "CV@R-SGD converges linearly on risk-aware ridge regression",
+        f"the gap falls {fall:.2%} a step, on a line of R² {straight:.3f} on a log axis",
+    )
+
+
+def test_it_is_far_ahead_of_the_square_root_rate(poster):
+    leads = [run(seed=seed).gap[0] / np.sqrt(1000) / run(seed=seed).gap[25] for seed in SEEDS]
+    assert problem.CHECKPOINTS[25] == 1000 and min(leads) > 50
+    poster(
+        "Rates better than the standard 1/√T are possible",
+        f"at step 1,000 the gap is {np.mean(leads):.0f} times below the first gap over √T",
+    )
+
+
+def test_larger_steps_fall_faster_to_a_higher_floor(poster):
+    floors = []
+    for seed in SEEDS:
+        usual, large = run(seed=seed).descent, run(seed=seed, step_size=0.004).descent
+        assert large.rate > usual.rate and large.floor > 2 * usual.floor
+        floors.append((usual.floor, large.floor))
+    low, high = np.mean(floors, axis=0)
+    poster(
+        "Constant steps converge to a noise floor that grows with the steps",
+        f"the floor is {low:.2g} at β = 0.0015 and {high:.2g} at β = 0.004",
+    )
+
+
+def test_its_test_losses_have_a_lower_tail_and_a_higher_mean_than_plain_sgds(poster):
+    scores = []
+    for seed in SEEDS:
+        done = run(seed=seed)
+        ours, plain = (
+            ridge_losses(*done.test, path.theta[-1], 0.1)
+            for path in (done.runs.paths[0], done.plain)
+        )
+        assert done.plain_settled
+        assert cvar(ours, 0.2) < 0.9 * cvar(plain, 0.2) and ours.mean() > plain.mean()
+        scores.append((cvar(ours, 0.2), cvar(plain, 0.2), ours.mean(), plain.mean()))
+    poster(
+        "Minimising G minimises the CV@R of the loss",
+        "test CV@R {:.2f} against plain SGD's {:.2f}; mean loss {:.2f} against {:.2f}".format(
+            *np.mean(scores, axis=0)
+        ),
+    )
+
+
+def test_the_loss_is_strongly_convex_but_g_is_flat_along_a_line(poster):
+    bends = []
+    for seed in SEEDS:
+        X, y = ridge_stream(500, seed)
+        theta = np.tile(true_theta(), (3, 1))
+        theta[:, 0] += [-0.1, 0, 0.1]
+        G = objective(X, y, theta, np.full(3, 5.0), 0.2, 0.1)
+        mean = [ridge_losses(X, y, each, 0.1).mean() for each in theta]
+        bends.append([np.diff(values, 2)[0] / 0.1**2 for values in (G, mean)])
+    of_g, of_loss = np.array(bends).T
+    assert (of_g == 0).all() and (of_loss > 0.2).all()
+    poster(
+        "A strongly convex loss does not make G strongly convex",
+        f"with t above every loss, G's curvature in θ is {of_g.max():g} where the mean loss's is "
+        f"{of_loss.mean():.1f}",
+    )
+
+
+def test_the_gradient_is_the_slope_of_g(poster):
+    errors = []
+    for seed in SEEDS:
+        X, y = ridge_stream(2000, seed)
+        point = np.r_[true_theta() + np.random.default_rng(seed).normal(0, 0.1, 7), 1.0]
+
+        def G(z, X=X, y=y):
+            return z[7] + np.maximum(ridge_losses(X, y, z[:7], 0.1) - z[7], 0).mean() / 0.2
+
+        at = X, y, point[None, :7], point[7:], 0.2, 0.1
+        assert objective(*at)[0] == pytest.approx(G(point), rel=1e-5)
+        slopes = [(G(point + h) - G(point - h)) / 2e-7 for h in 1e-7 * np.eye(8)]
+        errors.append(np.abs(tail_view(*at).gradient[0] - slopes).max())
+    assert max(errors) < 1e-6
+    poster("∇G has the stated form", "it matches finite differences of G to within 1e-6")
+
+
+def test_the_pl_inequality_holds_along_every_path(poster):
+    lowest = [theorem.lowest_ratio(run(seed=seed, view="pl").tail) for seed in SEEDS]
+    assert min(lowest) >= 0.2
+    poster(
+        "Proposition 1: strong convexity gives the set-restricted PL inequality",
+        f"it holds at every checkpoint; μ = 2λ = 0.2, and the paths allow {min(lowest):.2f}",
+    )
+
+
+@every_seed
+def test_the_theorys_quantities_match_their_definitions(seed):
+    X, y = ridge_stream(500, seed)
+    theta = 0.8 * true_theta()
+    losses = ridge_losses(X, y, theta, 0.1)
+    gradients, A = -2 * (y - X @ theta)[:, None] * X + 0.2 * theta, losses > 1.5
+    best = np.linalg.solve(X[A].T @ X[A] + 0.1 * A.sum() * np.eye(7), X[A].T @ y[A])
+    found = tail_view(X, y, theta[None], np.array([1.5]), 0.2, 0.1)
+    assert found.chance[0] == A.mean() > 0.1
+    assert found.slope[0] == pytest.approx(np.sum(gradients[A].mean(axis=0) ** 2) / 2)
+    assert found.room[0] == pytest.approx((losses - ridge_losses(X, y, best, 0.1))[A].mean())
+    assert found.gradient_square[0] == pytest.approx(np.sum(gradients**2, axis=1).mean())
+
+
+def test_theorem_one_holds_loosely(poster):
+    found = []
+    for seed in SEEDS:
+        bound = run(seed=seed, view="theorem")
+        promised = theorem.contraction(bound.runs.settings)
+        assert bound.floor > bound.gap.max() and run(seed=seed).descent.rate > 10 * promised
+        found.append((run(seed=seed).descent.rate / promised, bound.floor, bound.gap[LATE].mean()))
+    assert "loose" in page(seed=SEEDS[0], view="theorem").sentence
+    poster(
+        "Theorem 1 bounds the expected gap by a linear rate plus a noise floor",
+        "true but loose: the gap falls {:.0f} times faster than its rate, and its floor is about "
+        "{:,.0f} (estimated) against a measured {:.2g}".format(*np.mean(found, axis=0)),
+        "in part",
+    )
+
+
+def test_the_condition_on_gamma_fails_half_the_time_once_t_has_arrived(poster):
+    def late_share(**given):
+        bounds = [run(seed=seed, view="theorem", **given) for seed in SEEDS]
+        return np.mean([(bound.tail.chance >= bound.needed)[LATE] for bound in bounds])
+
+    usual, slow = late_share(), late_share(threshold_step=0.00002)
+    assert 0.35 < usual < 0.65 and slow == 1
+    assert run(seed=100, threshold_step=0.00002).runs.paths[0].threshold[-1] < 0.5
+    poster(
+        "A small enough γ meets Theorem 1's condition on the threshold",
+        f"γ = 0.00002 meets it throughout, but only because t is still far from t*; once t hovers "
+        f"there, it holds at {usual:.0%} of checkpoints",
+        "in part",
+    )
+
+
+@every_seed
+def test_the_threshold_finds_the_var_and_a_share_alpha_of_samples_update(seed):
+    path = run(seed=seed, view="step").path
+    assert path.threshold[2000:].mean() == pytest.approx(run(seed=seed).runs.best.threshold, 0.02)
+    assert (path.updates[-1] - path.updates[2000]) / 2000 == pytest.approx(0.2, abs=0.01)
+
+
+@every_seed
+def test_the_step_view_shows_each_samples_own_loss(seed):
+    done = run(seed=seed, view="step")
+    theta = done.path.theta[:-1]
+    expected = (done.y - np.sum(theta * done.X, axis=1)) ** 2 + 0.1 * np.sum(theta**2, axis=1)
+    np.testing.assert_allclose(done.losses, expected, atol=1e-9)
+
+
+@every_seed
+def test_at_alpha_one_it_is_plain_sgd(seed):
+    done = run(seed=seed, tail_fraction=1)
+    np.testing.assert_allclose(done.runs.paths[0].theta, done.plain.theta)
+
+
+@every_seed
+def test_the_page_does_not_mistake_a_slow_fall_for_a_floor_or_speed_for_safety(seed):
+    slow = run(seed=seed, step_size=0.0003)
+    assert slow.descent.floor is None
+    assert "short of its own optimum" in rate.draw(slow, 100).sentence
+
+
+@every_seed
+def test_too_large_a_step_diverges_and_the_page_says_what_to_move(seed):
+    assert "Lower β step size" in page(seed=seed, step_size=0.04).notice
+    assert not page(seed=seed).notice
+
+
+@every_seed
+def test_a_corrupt_label_throws_it_off_and_it_recovers(seed):
+    gap, floor = run(seed=seed, points=((1990, 1, 0),)).gap, run(seed=seed).descent.floor
+    assert gap[50] > 50 * floor and gap[-10:].mean() < 2 * floor
+
+
+@every_seed
+def test_without_a_ridge_it_converges_and_the_theorem_is_silent(seed):
+    assert run(seed=seed, ridge=0).gap[-10:].mean() < 0.01
+    assert "no bound" in page(seed=seed, ridge=0, view="theorem").sentence
+    assert theorem.lowest_ratio(run(seed=seed, ridge=0.01, view="pl").tail) > 0.3
+
+
+@every_seed
+def test_the_other_things_to_try_do_what_they_say(seed):
+    usual, equal = (run(seed=seed, view="theorem", threshold_step=g) for g in (0.0005, 0.0015))
+    assert equal.floor < usual.floor / 2
+    calm, jittery = (run(seed=seed, view="pl", step_size=b).tail for b in (0.0015, 0.008))
+    assert np.nanmedian(jittery.slope[LATE]) > 2 * np.nanmedian(calm.slope[LATE])
+    assert np.nanmedian(jittery.room[LATE]) > 2 * np.nanmedian(calm.room[LATE])
+
+
+@every_seed
+def test_each_path_ends_at_its_own_minimum_and_the_ridge_parts_them(seed):
+    def apart(paths):
+        return np.linalg.norm(paths.tail.best - paths.mean.best)
+
+    none, usual, strong = (run(seed=seed, view="contours", ridge=r) for r in (0, 0.1, 0.3))
+    assert apart(none) < 1e-9 < apart(usual) < apart(strong)
+    for path, landscape in ((usual.ours, usual.tail), (usual.plain, usual.mean)):
+        assert np.linalg.norm(path.theta[-1] - landscape.best) < apart(usual) / 4
+
+
+def test_each_contour_is_a_level_of_the_cvar():
+    X, y = ridge_population(contours.POINTS, 2)
+    landscape = contours.landscape(0.2, 0.1)
+    rings = landscape.contours.T.reshape(len(contours.LEVELS), -1, 2)[:, :-1:20]
+    lowest = cvar(ridge_losses(X, y, landscape.best, 0.1), 0.2)
+    for ring, level in zip(rings, contours.LEVELS, strict=True):
+        rises = [cvar(ridge_losses(X, y, theta, 0.1), 0.2) - lowest for theta in ring]
+        np.testing.assert_allclose(rises, level, rtol=0.03)
+
+
+@pytest.mark.parametrize("scored", [0.05, 0.1, 0.4])
+def test_a_smaller_alpha_costs_mean_loss_and_the_cvar_is_lowest_at_the_scored_one(scored):
+    means, tails = run(view="frontier", scored_fraction=scored).frontier
+    assert (np.diff(means) > 0).all()
+    assert frontier.FRACTIONS[tails.argmin()] == scored
+    assert -tails[1] > 5 * means[1]
+
+
+@every_seed
+def test_the_evaluation_points_stand_in_for_the_true_distribution(seed):
+    best = problem.optimum(0.2, 0.1)
+    fresh = ridge_losses(*ridge_stream(100_000, seed), best.theta, 0.1)
+    assert cvar(fresh, 0.2) == pytest.approx(best.value, abs=0.001)
