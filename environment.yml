@@ -1,4 +1,4 @@
-# micromamba create -f environment.yml && micromamba run -n riskviz python -m riskviz
+# micromamba create -f environment.yml && micromamba run -n riskviz riskviz
 name: riskviz
 channels:
   - conda-forge
@@ -23,3 +23,5 @@ dependencies:
   - scikit-learn>=1.6
   - scipy>=1.13
   - voila>=0.5.11
+  - pip:
+      - -e .

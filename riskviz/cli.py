@@ -52,7 +52,8 @@ def _compile_once() -> None:
     if not warm.is_warm():
         print("Compiling the learners. This happens once, and takes up to a minute.", flush=True)
         # In a process of its own, so that the server does not keep the compiler's memory.
-        subprocess.run([sys.executable, "-m", warm.__name__], check=True)
+        command = [sys.executable, "-m", warm.__name__]
+        subprocess.run(command, check=True, cwd=Path(__file__).parents[1])
 
 
 def _serve(options: argparse.Namespace) -> None:

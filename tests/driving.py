@@ -46,11 +46,11 @@ class Served:
     def url(self):
         return f"http://127.0.0.1:{self.port}/"
 
-    def kernels(self):
+    def kernels(self, with_id=""):
         found = []
         for child in psutil.Process(self.process.pid).children(recursive=True):
             with contextlib.suppress(psutil.Error):
-                found += [child] * ("ipykernel_launcher" in child.cmdline())
+                found += [child] * (f"kernel-{with_id}" in " ".join(child.cmdline()))
         return found
 
 
@@ -69,7 +69,7 @@ def serving(*command, env=None, **options):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     process = subprocess.Popen(
-        [sys.executable, "-m", *command, "--no-browser", "--port", str(port)],
+        [sys.executable, "-P", "-m", *command, "--no-browser", "--port", str(port)],
         env=os.environ | (env or {}),
         # A shell's background job ignores Ctrl-C, and so would its children.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),

@@ -9,6 +9,7 @@ import socket
 import sys
 import tempfile
 import webbrowser
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ import tornado.ioloop
 import tornado.web
 from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
 from jupyter_server.base.handlers import Template404
+from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelManager
 from traitlets.config import Config
 from voila.app import Voila
 from voila.tornado.handler import TornadoVoilaHandler
@@ -24,6 +26,11 @@ from voila.tornado.handler import TornadoVoilaHandler
 from riskviz.ui import assets
 
 TEMPLATES = str(assets.WEB / "template")
+# The path serves a checkout that is run without being installed.
+DASHBOARD = f"""import sys
+sys.path.append({str(Path(__file__).parents[2])!r})
+import riskviz
+riskviz.dashboard()"""
 # A kernel with no page connected is stopped after this long. An open page keeps its own.
 ABANDONED_SECONDS = 120
 EXTENSIONS = [
@@ -47,6 +54,16 @@ class ThisPython(KernelSpecManager):
         return KernelSpec(
             argv=launch + quiet, env=threads, language="python", display_name="riskviz"
         )
+
+
+class Kernels(AsyncMappingKernelManager):
+    async def cull_kernel_if_idle(self, kernel_id: str) -> None:
+        # Voila asks only once a kernel has left its pool. Time spent waiting there must not
+        # count, or the kernel would be stopped before its new page could connect.
+        kernel: Any = self.get_kernel(kernel_id)
+        if not hasattr(kernel, "left_pool"):
+            kernel.left_pool = kernel.last_activity = datetime.now(UTC)
+        await super().cull_kernel_if_idle(kernel_id)
 
 
 class Dashboard(TornadoVoilaHandler):
@@ -119,6 +136,7 @@ def serve(host: str, port: int | None, base_url: str, browser: bool) -> None:
         allow_theme_override="NO",
         extension_allowlist=EXTENSIONS,
         kernel_spec_manager_class=ThisPython,
+        multi_kernel_manager_class=Kernels,
         preheat_kernel=True,
         default_pool_size=2,
     )
@@ -126,14 +144,14 @@ def serve(host: str, port: int | None, base_url: str, browser: bool) -> None:
     config.VoilaKernelManager.fill_delay = 2  # leave the cores to the page that is loading
     config.MappingKernelManager = Config(
         cull_idle_timeout=int(os.environ.get("RISKVIZ_ABANDONED_SECONDS", ABANDONED_SECONDS)),
-        cull_interval=5,
+        cull_interval=2,
         cull_busy=True,
         buffer_offline_messages=False,
     )
     config.ZMQChannelsWebsocketConnection.limit_rate = False
     with tempfile.TemporaryDirectory(prefix="riskviz-") as folder:
         notebook = Path(folder, "dashboard.ipynb")
-        cell = nbformat.v4.new_code_cell("import riskviz\nriskviz.dashboard()")
+        cell = nbformat.v4.new_code_cell(DASHBOARD)
         nbformat.write(nbformat.v4.new_notebook(cells=[cell]), notebook)
         server = Server(
             config=config,

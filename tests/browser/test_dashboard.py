@@ -102,7 +102,7 @@ def test_play_downloads_and_a_lost_kernel(page, server):
     assert b"seed=6" in download(page, "Python")
 
     kernel = page.evaluate("JSON.parse(window['jupyter-config-data'].textContent).kernelId")
-    (process,) = (k for k in server.kernels() if kernel in " ".join(k.cmdline()))
+    (process,) = server.kernels(kernel)
     process.kill()
     with page.expect_navigation():
         page.get_by_role("button", name="Restart with these settings").click()

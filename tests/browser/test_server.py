@@ -40,7 +40,7 @@ def kernel_of(html):
 
 
 def is_running(server, kernel):
-    return any(kernel in " ".join(process.cmdline()) for process in server.kernels())
+    return bool(server.kernels(kernel))
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +49,7 @@ def guarded(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("home")
     (folder / "private.png").write_text("private")
     (folder / "voila.py").write_text("open('ran', 'w')")
-    env = {"RISKVIZ_TOKEN": "opensesame", "RISKVIZ_ABANDONED_SECONDS": "6"}
+    env = {"RISKVIZ_TOKEN": "opensesame", "RISKVIZ_ABANDONED_SECONDS": "12"}
     with serving("riskviz", "--base-url", "user/ada/riskviz", env=env, cwd=folder) as server:
         yield server, f"{server.url}user/ada/riskviz/", folder
 
@@ -92,7 +92,7 @@ def test_a_visitor_needs_the_token_and_then_can_neither_run_code_nor_read_files(
         assert page.request.get(url + path).status in (403, 404), path
 
 
-def test_an_open_page_keeps_its_kernel_and_a_closed_or_vanished_one_frees_it(page, guarded):
+def test_an_open_page_keeps_its_kernel_and_a_vanished_one_frees_it(page, guarded):
     server, url, _ = guarded
     open_page(page, f"{url}?token=opensesame")
     own = kernel_of(page.content())
@@ -103,14 +103,14 @@ def test_an_open_page_keeps_its_kernel_and_a_closed_or_vanished_one_frees_it(pag
     wait_until(lambda: not is_running(server, vanished))
     assert is_running(server, own)
 
-    page.goto("about:blank")
-    wait_until(lambda: not is_running(server, own))
 
-
-def test_it_listens_on_loopback_and_ctrl_c_leaves_no_kernel(page, tmp_path):
+def test_it_listens_on_loopback_and_neither_a_closed_page_nor_ctrl_c_leaves_a_kernel(page, tmp_path):
     with serving("riskviz", cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
         assert server.url in server.process.stdout.readline()
         open_page(page, server.url)
+        first = kernel_of(page.content())
+        open_page(page, server.url)
+        wait_until(lambda: not is_running(server, first))
         family = [psutil.Process(server.process.pid), *server.kernels()]
         sockets = [s for process in family for s in process.net_connections()]
         assert {s.laddr.ip for s in sockets if s.status == "LISTEN"} == {"127.0.0.1"}
