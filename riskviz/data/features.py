@@ -138,7 +138,7 @@ def _encode_labels(column: pd.Series, train: np.ndarray) -> Encoded:
     note = f"{quoted(column.name)} is text, encoded as {counted(len(kept), 'column')} of 0 and 1."
     if absent.any() and len(levels) - 1 in commonest:
         note += f" Missing is a level of its own, in {counted(absent.sum(), 'row')}."
-    if others := np.count_nonzero(~np.isin(codes, commonest)):
+    if others := int(np.count_nonzero(~np.isin(codes, commonest))):
         note += f" Rare, missing or unseen values are all 0, in {counted(others, 'row')}."
     names = [f"{column.name} = {levels[level]}" for level in kept]
     notes = [note, *lookalikes(column, [levels[level] for level in commonest])]

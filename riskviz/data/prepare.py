@@ -118,7 +118,8 @@ def tidy_names(frame: pd.DataFrame) -> pd.DataFrame:
 def suggest_target(frame: pd.DataFrame) -> str:
     """A column named like a target, else the last one that can be predicted."""
     frame = tidy_names(frame)
-    for name in sorted(frame.columns[::-1], key=lambda n: n.lower() not in _TARGET_NAMES):
+    last_first = frame.columns[::-1]
+    for name in sorted(last_first, key=lambda name: name.lower() not in _TARGET_NAMES):
         column = frame[name]
         if 2 * column.count() < len(frame) or encoding.is_date(column):
             continue

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from bs4 import UnicodeDammit
 
-from riskviz.data.reading import body, columns, layout, spelling, workbook
+from riskviz.data.reading import body, columns, layout, separators, spelling, workbook
 from riskviz.data.reading.limits import (
     MAX_BYTES,
     MAX_LINE_CHARACTERS,
@@ -101,7 +101,7 @@ def _read(
         text, separator = text[hint.end() :], separator or hint[1]
 
     lines = _first_lines(text, header or 0)
-    separator = separator or layout.find_separator(lines, decimal)
+    separator = separator or separators.find_separator(lines, decimal)
     found = layout.find_layout(lines, separator, header)
     marks = spelling.decimal_marks({cell for row in found.sample for cell in row.cells})
     by_column = zip_longest(*(row.cells for row in found.sample), fillvalue="")

@@ -185,6 +185,14 @@ def test_a_stray_word_is_kept_and_located():
     assert read(text, missing=["unknown"])["b"].isna().sum() == 1
 
 
+def test_a_late_change_of_spelling_is_not_misread():
+    assert read("a;b\n" + "1;2,5\n" * 700 + "1;1.234\n")["b"].iloc[-1] == 1234
+    assert read(PAST_THE_SAMPLE + '1,"1,234"\n')["b"].iloc[-1] == 1234
+    assert "“1,5” on line 702" in notes(read(PAST_THE_SAMPLE + '1,"1,5"\n'))
+    with pytest.raises(AmbiguousTableError, match="line 702"):
+        read("a;b\n" + "1;2\n" * 700 + "1;1.234\n")
+
+
 def test_options():
     assert cells(read("x;y\n-200,0;0,5\n-200;1\n3;2\n", missing=[-200]))["x"] == [None, None, 3]
     assert cells(read("x,y\n$5,1\n-200.0,1\n", missing=-200))["x"] == [5, None]
@@ -227,6 +235,7 @@ def test_a_workbooks_numbers_are_never_reinterpreted():
         (PAST_THE_SAMPLE + "1,2,3,4,5\n", {}, "Line 702 has 5 values"),
         ("id,price\n1,2,50\n2,3,75\n", {}, "Line 2 has 3 values"),
         ("x,y\n1,5,2,5\n3,5,4,5\n", {}, "Line 2 has 4 values"),
+        ("x y z\n" + "1 2 3\n" * 30 + "4   6\n", {}, "Line 32 has 2 of 3"),
         ('x,y\n1,a\n2,"b\n3,c\n', {}, "Line 3 has a quote"),
         ('x,y\n1,"a\n2,"b"\n3,c\n', {}, "Line 2 has a quote"),
         ('{"x": [1, 2]}', {}, "not a CSV"),

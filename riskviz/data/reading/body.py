@@ -10,8 +10,9 @@ import pandas as pd
 
 from riskviz.data.reading import spelling
 from riskviz.data.reading.columns import Conventions
-from riskviz.data.reading.layout import SPACES, Layout, is_comment, too_many_values
-from riskviz.data.reading.limits import TableError, check_shape
+from riskviz.data.reading.layout import Layout, too_many_values
+from riskviz.data.reading.limits import AmbiguousTableError, TableError, check_shape
+from riskviz.data.reading.separators import SPACES, is_comment
 from riskviz.data.reading.spelling import counted, quoted
 
 _SUMMARY = re.compile(r"(grand )?totals?:?|sum|mean|average", re.IGNORECASE)
@@ -58,7 +59,8 @@ def parse(body: str, separator: str, layout: Layout, conventions: Conventions) -
         frame = pd.concat([frame.drop(columns=late), as_text], axis=1).sort_index(axis=1)
 
     extra = frame.iloc[:, width:].dropna(how="all")
-    if len(frame) != line_count or len(extra):
+    may_be_shifted = separator == SPACES and frame[width - 1].hasnans
+    if len(frame) != line_count or len(extra) or may_be_shifted:
         frame.index = _record_lines(body, separator, first_line, width)
     else:
         frame.index = pd.RangeIndex(first_line, first_line + line_count)
@@ -92,7 +94,7 @@ def _text_columns(body: str, layout: Layout, decimal: str, conventions: Conventi
         return set(range(len(layout.names)))
     plain = re.compile(rf"[-+]?\d*[{decimal}]?\d*([eE][-+]?\d+)?")
     absent = spelling.MISSING_NUMBER | conventions.missing
-    text, numeric = set(), set()
+    text, numeric = set[int](), set[int]()
     for row in layout.sample:
         for column, cell in enumerate(row.cells):
             if cell in absent:
@@ -113,6 +115,12 @@ def _record_lines(body: str, separator: str, first_line: int, width: int) -> lis
         for cells in reader:
             if any(cell.strip() for cell in cells[width:]):
                 raise too_many_values(lines[-1], len(cells), width)
+            filled = sum(map(bool, cells))
+            if separator == SPACES and filled < width and any(map(spelling.is_number, cells)):
+                raise AmbiguousTableError(
+                    f"Line {lines[-1]} has {filled} of {width} values, and spaces do not show "
+                    "which is missing. Write NA in its place."
+                )
             lines.append(first_line + reader.line_num)
     except csv.Error as error:
         raise TableError(
