@@ -58,6 +58,14 @@ def test_the_page_opens_on_colk_holding_its_curve_thanks_to_the_loss():
         assert "Huber's loss alone lowers" in sentence and "risk term raises" in sentence
 
 
+def test_the_same_chase_hurts_with_corrupt_labels_and_helps_with_real_shocks():
+    corrupt, shocks = (
+        finals(fits(loss="squared", outliers=kind)) for kind in ("corrupt", "shocks")
+    )
+    assert (corrupt[COLK] > 2 * corrupt[SQUARED]).all()
+    assert (shocks[COLK] < 0.85 * shocks[SQUARED]).all()
+
+
 def test_a_bounded_pull_holds_at_any_size():
     errors = finals(fits(outlier_size=1e6))
     assert errors[COLK].max() < 0.2 and errors[HUBER].max() < 0.03

@@ -10,7 +10,7 @@ from riskviz.learn import colk
 from riskviz.learn.colk_optimum import batch_optimum, squared_distances
 from riskviz.lessons.kernels.task import learner
 from riskviz.lessons.kit import Figure, Settings, Table, marks
-from riskviz.lessons.kit.colk import stop_notice
+from riskviz.lessons.kit.colk import first_notice
 
 POPULATION, STEPS, FRAMES = 500, 10_000, 46
 CHECKPOINTS = np.geomspace(10, STEPS, FRAMES).round().astype(int)
@@ -64,11 +64,11 @@ def pair_of_lines(first: np.ndarray, second: np.ndarray, names: Sequence[str], f
     ]
 
 
-def conditions_table(conditions: Sequence[Condition]) -> Table:
+def conditions_table(case: str, conditions: Sequence[Condition]) -> Table:
     rows = [("✓ met" if met else "✗ not met", rule, here) for rule, here, met in conditions]
-    return Table("The slides' conditions, shown but not enforced", rows)
+    return Table(f"The slides' conditions for {case}", rows)
 
 
 def notice(problem: Problem, approaches: Mapping[str, Approach]) -> str:
-    stops = (stop_notice(each.run, name) for name, each in approaches.items())
-    return next(filter(None, stops), "" if problem.optimum else NO_OPTIMUM)
+    stop = first_notice({name: each.run for name, each in approaches.items()})
+    return stop or ("" if problem.optimum else NO_OPTIMUM)

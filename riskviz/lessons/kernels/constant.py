@@ -74,14 +74,14 @@ def draw(result: Steps, frame: int) -> Picture:
         change = fits.verb(ours, theirs, "raises that to", "lowers that to", "leaves that near")
         sentence = (
             f"Over the latest steps, the squared distance from the batch optimum f* averages "
-            f"{fits.number(ours)}. A quarter of the step {change} "
+            f"{fits.number(ours)}. Taking α/4 and ε/16 {change} "
             f"{fits.number(theirs)}, with a dictionary of {quarter.sizes[frame]:g} "
             f"against {chosen.sizes[frame]:g}."
         )
     return Picture(
         {
             "distance": approach.distance_figure(chosen, quarter, ("α, ε", "α/4, ε/16"), frame),
-            "conditions": approach.conditions_table(conditions(result.settings)),
+            "conditions": approach.conditions_table("constant steps", conditions(result.settings)),
         },
         sentence,
         [

@@ -20,6 +20,7 @@ DECAYS = (
     _decay("tracking_decay", "β", "q", 0.55, 2),
     _decay("budget_decay", "ε", "r", 1.6, 4),
 )
+CASE = "α, β and ε that fall like 1/n to the powers p, q and r"
 NAMES = ("diminishing", "constant")
 
 
@@ -63,7 +64,7 @@ def draw(result: Schedules, frame: int) -> Picture:
         {
             "distance": approach.distance_figure(falling, constant, NAMES, frame),
             "size": Figure("Dictionary size", sizes, approach.STEP_AXIS, size_axis),
-            "conditions": approach.conditions_table(conditions(result.settings)),
+            "conditions": approach.conditions_table(CASE, conditions(result.settings)),
         },
         _sentence(result, frame),
         [

@@ -1,6 +1,6 @@
 """What COLK's lessons share. `dataclasses.replace` gives a parameter another default or range."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -74,6 +74,7 @@ def learner_settings(settings: Settings, **fixed: Any) -> colk.Settings:
 def stop_notice(run: colk.Run, name: str = "COLK") -> str:
     """Why a run stopped early and which slider to move, or nothing if it did not."""
     settings, step = run.model.settings, run.model.steps
+    name = name[:1].upper() + name[1:]
     if run.status == "full":
         wider = " or c bandwidth" if settings.kernel == "gaussian" else ""
         return (
@@ -82,12 +83,17 @@ def stop_notice(run: colk.Run, name: str = "COLK") -> str:
         )
     if run.status == "diverged":
         boosted = settings.risk_weight > 0 and settings.risk_cap != 0
-        cause = "the risk term enlarges the step at a large loss, so " if boosted else ""
+        cause = "updates, enlarged by the risk term," if boosted else "updates"
         return (
-            f"{name} diverged at step {step + 1:,}: {cause}an update overshot its sample and left "
-            f"a larger error. Lower α step size{' or η risk weight' if boosted else ''}."
+            f"{name} diverged at step {step + 1:,}: {cause} overshot their samples. "
+            f"Lower α step size{' or η risk weight' if boosted else ''}."
         )
     return ""
+
+
+def first_notice(runs: Mapping[str, colk.Run]) -> str:
+    """The `stop_notice` of the first of these named runs that stopped."""
+    return next((stop_notice(run, name) for name, run in runs.items() if run.status != "ok"), "")
 
 
 def size_line(run: colk.Run, steps: int, name: str, colour: str, **style: Any) -> Trace:

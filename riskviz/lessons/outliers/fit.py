@@ -7,7 +7,7 @@ import numpy as np
 from riskviz.data.curves import REPEAT
 from riskviz.learn import colk
 from riskviz.lessons.kit import Challenge, Figure, Picture, Poke, Score, Settings, View, fits, marks
-from riskviz.lessons.kit.colk import stop_notice
+from riskviz.lessons.kit.colk import first_notice
 from riskviz.lessons.outliers.task import (
     SHOCKS,
     SLIDES,
@@ -21,7 +21,7 @@ from riskviz.lessons.outliers.task import (
 
 FRAMES = 60
 CHECKPOINTS = np.arange(1, FRAMES + 1) * STEPS // FRAMES
-COLK, SQUARED, HUBER = "COLK", "POLK, squared", "POLK, Huber"
+COLK, SQUARED, HUBER = "COLK", "squared POLK", "Huber POLK"
 STYLES: dict[str, dict] = {
     SQUARED: {"colour": marks.RISK_NEUTRAL, "dash": "dash", "width": 3},
     HUBER: {"colour": marks.GREEN, "dash": "dashdot", "width": 2},
@@ -72,8 +72,7 @@ def draw(result: Comparison, frame: int) -> Picture:
         return [*polk, *colk_marks(runs[COLK].snapshots[frame])]
 
     added = fits.added_points(result.settings["points"])
-    notices = [stop_notice(each, name.replace(",", " with")) for name, each in result.runs.items()]
-    notices += [stop_notice(each, "Without outliers, a run") for each in result.clean.values()]
+    named = result.runs | {f"Without outliers, {name}": run for name, run in result.clean.items()}
     return Picture(
         {
             "clean": task.figure("Without outliers", curves(result.clean), step, clean=True),
@@ -85,7 +84,7 @@ def draw(result: Comparison, frame: int) -> Picture:
             *(fits.score(name, scores[frame]) for name, scores in result.scores.items()),
             Score("COLK's points", len(result.runs[COLK].snapshots[frame].rows), "d"),
         ],
-        notice=next(filter(None, notices), ""),
+        notice=first_notice(named),
         moment=f"step {step:,} of {STEPS:,}",
     )
 
@@ -94,7 +93,7 @@ def _error_figure(result: Comparison, frame: int) -> Figure:
     task, steps, unit = result.task, CHECKPOINTS[: frame + 1], result.task.unit
     tracked = [model.mean_loss for model in result.runs[COLK].snapshots[: frame + 1]]
     running = np.isfinite(result.scores[COLK][: frame + 1]) & (not task.shocks)
-    name = "g, mean training loss"
+    name = "" if task.shocks else "g, mean training loss"
     lines = [marks.line(steps[running], np.array(tracked)[running], name, marks.GREY, width=1)]
     for name, style in STYLES.items():
         scores = fits.with_gaps(result.scores[name][: frame + 1]) / unit
@@ -154,15 +153,15 @@ VIEW = View(
     draw=draw,
     frames=FRAMES,
     tries=(
-        "Raise the outlier size. Both learners with Huber's loss hold the curve.",
         "Switch to the squared loss. The risk term weights large losses, so it chases outliers.",
         "Now call them real shocks. The same chase is a hedge, and the worst losses fall.",
+        "Reset, and raise the outlier size. Both learners with Huber's loss hold the curve.",
     ),
     presets={
         "The slides' settings": SLIDES,
         "Huge corrupt labels": {"outlier_size": 100},
         "Real shocks": SHOCKS,
-        "Risk term runs away": {"loss": "squared", "risk_weight": 1},
+        "Risk term runs away": {"loss": "squared", "risk_weight": 0.3},
     },
     challenges=(
         Challenge(

@@ -66,6 +66,7 @@ def draw(result: RealRun, frame: int) -> Picture:
     return replace(
         picture,
         sentence=f"{picture.sentence} Data: {real.CREDITS[result.data_set]}",
+        scores=() if result.notice else picture.scores,  # The file's address needs their room.
         notice=f"{picture.notice} {result.notice}".strip(),
     )
 

@@ -17,13 +17,14 @@ from riskviz.lessons.kit import (
     fits,
     marks,
 )
-from riskviz.lessons.kit.colk import stop_notice
+from riskviz.lessons.kit.colk import first_notice
 from riskviz.lessons.outliers import fit
 from riskviz.lessons.outliers.task import (
     RUNS,
     SHOCKS,
     SLIDES,
     STEPS,
+    STOP_ADVICE,
     TRUTH,
     Task,
     colk_marks,
@@ -69,13 +70,16 @@ def draw(result: Rivals, frame: int) -> Picture:
     figure = result.task.figure(
         "The first training set", [*curves, *colk_marks(models[COLK])], step
     )
-    notices = (stop_notice(each, name) for name, each in result.runs.items())
+    notice = first_notice(result.runs)
     loss = "Huber's" if result.settings["loss"] == "huber" else "the squared"
+    rivals = (
+        f"All use {loss} loss. POLK lacks only the risk term; kernel SGD keeps as many points, "
+        "but drops its smallest weight with no refit."
+    )
     return Picture(
         {"fit": figure},
-        f"All use {loss} loss. POLK lacks only the risk term; kernel SGD keeps as many points, "
-        "but drops its smallest weight with no refit.",
-        notice=next(filter(None, notices), ""),
+        f"All use {loss} loss." if notice else rivals,
+        notice=notice,
         moment=f"step {step:,} of {STEPS:,}",
     )
 
@@ -123,9 +127,7 @@ def _summary(task: Task, histories: dict[str, list[np.ndarray]], best_step: floa
         f"COLK beats POLK on {wins[POLK]} of {count} sets, POLK at its best step "
         f"(α = {best_step:g}) on {wins[TUNED]}, and kernel SGD on {wins[PRUNED]}.",
         [fits.score(name, float(np.median(scores))) for name, scores in finals.items()],
-        notice=stops
-        and f"Runs that diverged or filled their dictionary are drawn at the top: {stops}. "
-        "Lower α step size or η risk weight, or raise ε compression budget.",
+        notice=stops and f"Stopped runs sit at the top: {stops}. {STOP_ADVICE}",
     )
 
 

@@ -18,7 +18,16 @@ from riskviz.lessons.kit import (
     marks,
 )
 from riskviz.lessons.kit.colk import COMPRESSION_BUDGET, RIDGE, RISK_WEIGHT, stop_notice
-from riskviz.lessons.outliers.task import RUNS, SLIDES, TRUTH, Task, colk_marks, learner, wave_task
+from riskviz.lessons.outliers.task import (
+    RUNS,
+    SLIDES,
+    STOP_ADVICE,
+    TRUTH,
+    Task,
+    colk_marks,
+    learner,
+    wave_task,
+)
 
 VARY = Choice(
     "vary",
@@ -106,10 +115,7 @@ def _summary(settings: Settings, errors: np.ndarray) -> Picture:
         {"spread": _spread_figure(errors[0]), "parts": _parts_figure(settings, parts)},
         " ".join(told) or "Too many runs stopped to measure bias and variance.",
         [fits.score("bias²", bias), fits.score("variance", variance)],
-        notice=f"{stopped} of the {RUNS} runs diverged or filled their dictionary. Lower α step "
-        "size or η risk weight, or raise ε compression budget."
-        if stopped
-        else "",
+        notice=f"{stopped} of the {RUNS} runs stopped. {STOP_ADVICE}" if stopped else "",
     )
 
 
@@ -122,7 +128,7 @@ def _spread_figure(errors: np.ndarray) -> Figure:
         marks.line(np.tile(np.r_[x, np.nan], RUNS), breaks, "each fit", faint, width=1),
         marks.line(x, thinned.mean(axis=0), "their mean: the bias", marks.VERMILION, ghost=True),
     ]
-    y = marks.axis("fit − true curve", -1, 2)
+    y = marks.axis("fit − true curve", -1, 2.5)
     return Figure(f"Errors of {RUNS} fits", traces, marks.axis("x", 0, 1), y)
 
 

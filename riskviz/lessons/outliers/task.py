@@ -16,6 +16,7 @@ from riskviz.lessons.kit.picture import Trace
 STEPS, RUNS, MAX_POINTS = 2400, 20, 150
 HUBER_WIDTH, RISK_CAP, TAIL_FRACTION = 0.5, 1.0, 0.1
 TRUTH = WAVE.truth()
+STOP_ADVICE = "Lower α or η if they diverged; raise ε if their dictionary filled."
 
 PARAMETERS = (
     Choice(
@@ -118,7 +119,7 @@ class Task:
     def score_axis(self) -> dict[str, Any]:
         if self.shocks:
             title = f"{self.measure} ÷ the true curve's"
-            return marks.axis(title, 0.4, 4, log=True, tickvals=[0.4, 0.6, 0.8, 1, 2, 4])
+            return marks.axis(title, 0.3, 3, log=True, tickvals=[0.3, 0.5, 0.7, 1, 2, 3])
         return marks.axis("mean squared error", 1e-3, 100, log=True)
 
     def figure(
