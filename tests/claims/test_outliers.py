@@ -201,6 +201,13 @@ def test_real_data(claim):
     assert huber[COLK] < huber[SQUARED] and squared[COLK] > squared[SQUARED]
 
 
+def test_on_real_data_noise_sets_the_floor_and_narrow_bumps_fit_corrupt_rows():
+    rows = real_view.real_task(settings(), "engel").clean
+    noise = np.polyfit(rows.x, rows.y, 5, full=True)[1].item() / len(rows)
+    assert real_finals("engel", outlier_share=0)[COLK] < 2 * noise
+    assert real_finals("engel", bandwidth=0.01)[COLK] > 2 * real_finals("engel")[COLK]
+
+
 def test_offline_the_page_says_how_to_supply_lidar_and_shows_engel(monkeypatch):
     def unavailable():
         raise real.DataUnavailableError("Save it as lidar.txt.gz.")
@@ -209,7 +216,7 @@ def test_offline_the_page_says_how_to_supply_lidar_and_shows_engel(monkeypatch):
     offline = LESSON.picture(settings(view="real"))
     engel = LESSON.picture(settings(view="real", data_set="engel"))
     assert "Save it as lidar.txt.gz." in offline.notice and not engel.notice
-    assert offline.sentence == engel.sentence and real.CREDITS["engel"] in engel.sentence
+    assert engel.sentence == f"{offline.sentence} Data: {real.CREDITS['engel']}"
 
 
 def test_an_added_outlier_pulls_the_squared_loss_most():

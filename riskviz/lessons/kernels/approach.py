@@ -15,7 +15,9 @@ from riskviz.lessons.kit.colk import first_notice
 POPULATION, STEPS, FRAMES = 500, 10_000, 46
 CHECKPOINTS = np.geomspace(10, STEPS, FRAMES).round().astype(int)
 STEP_AXIS = marks.axis("step", 10, STEPS, log=True)
-NO_OPTIMUM = "With λ = 0 nothing bounds ‖f‖, so there is no f* to measure against. Raise λ ridge."
+NO_OPTIMUM = (
+    "With λ = 0 nothing bounds ‖f‖, so f* need not exist and is not computed. Raise λ ridge."
+)
 
 Condition = tuple[str, str, bool]  # as the slides put it, as it stands here, whether it is met
 

@@ -14,10 +14,10 @@ DATA_SET = Choice(
     "data_set",
     "data",
     "lidar",
-    "LIDAR is downloaded on first use. Engel's data are bundled.",
+    f"LIDAR, downloaded on first use: {real.CREDITS['lidar']} Bundled: {real.CREDITS['engel']}",
     {"lidar": "LIDAR", "engel": "Engel's households"},
 )
-AXES = {"lidar": ("range", "log ratio"), "engel": ("log income", "log food spending")}
+AXES = {"lidar": ("range", "log ratio"), "engel": ("rank of income", "log food spending")}
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,15 @@ class RealRun:
     notice: str
 
 
+def _engel() -> tuple[np.ndarray, np.ndarray]:
+    """Ranks spread the incomes evenly, so that one bandwidth suits poor and rich alike."""
+    income, food = real.engel()
+    return income.argsort().argsort(), np.log(food)
+
+
 def real_task(settings: Settings, data_set: str) -> Task:
     """Passes over three quarters of the rows. A corrupt row is corrupt on every pass."""
-    x, y = real.lidar() if data_set == "lidar" else np.log(real.engel())
+    x, y = real.lidar() if data_set == "lidar" else _engel()
     seed = settings["seed"]
     held_out = outlier_rows(len(x), 0.25, [seed, 0])
     known = y[~held_out]
@@ -63,12 +69,9 @@ def run(settings: Settings) -> RealRun:
 
 def draw(result: RealRun, frame: int) -> Picture:
     picture = fit.draw(result.comparison, frame)
-    return replace(
-        picture,
-        sentence=f"{picture.sentence} Data: {real.CREDITS[result.data_set]}",
-        scores=() if result.notice else picture.scores,  # The file's address needs their room.
-        notice=f"{picture.notice} {result.notice}".strip(),
-    )
+    if result.notice:  # The file's address needs the scores' room.
+        return replace(picture, scores=(), notice=f"{picture.notice} {result.notice}".strip())
+    return replace(picture, sentence=f"{picture.sentence} Data: {real.CREDITS[result.data_set]}")
 
 
 VIEW = View(
@@ -88,6 +91,6 @@ VIEW = View(
     ),
     presets={
         "The slides' settings": SLIDES,
-        "Engel's households": {"data_set": "engel", "bandwidth": 0.2},
+        "Engel's households": {"data_set": "engel", "bandwidth": 0.1},
     },
 )

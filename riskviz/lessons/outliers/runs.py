@@ -106,7 +106,7 @@ def study(first: Rivals) -> Iterator[Progress]:
 def _summary(task: Task, histories: dict[str, list[np.ndarray]], best_step: float) -> Picture:
     finals = {name: np.array(runs)[:, -1] for name, runs in histories.items()}
     count, unit, axis = len(finals[COLK]), task.unit, task.score_axis
-    low, high = 10.0 ** (np.array(axis["range"]) + np.array([0.02, -0.02]))
+    low, high = 10.0 ** (np.array(axis["range"]) + np.ptp(axis["range"]) * np.array([0.02, -0.02]))
     lines, dots = [], []
     for place, (name, style) in enumerate(STYLES.items()):
         median = fits.with_gaps(np.median(histories[name], axis=0)) / unit

@@ -57,7 +57,8 @@ def run(settings: Settings) -> Fit:
 
 def draw(result: Fit, frame: int) -> Picture:
     figure = result.task.figure("The first training set", colk_marks(result.run.model))
-    return Picture({"fit": figure}, "", notice=stop_notice(result.run))
+    sentence = "Bias is the error that all fits share; variance is how they differ."
+    return Picture({"fit": figure}, sentence, notice=stop_notice(result.run))
 
 
 def deviations(settings: colk.Settings, tasks: Sequence[Task]) -> Iterator[np.ndarray]:
