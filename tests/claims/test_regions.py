@@ -221,7 +221,7 @@ def test_twenty_runs_agree_and_a_heavy_risk_weight_spreads_them(claim):
 def test_the_study_reports_the_runs_that_it_made():
     ours, theirs = final_errors(100), final_errors(100, risk_weight=0)
     picture = page(view="runs", seed=100)
-    medians = [100 * score.value for score in picture.scores[:2]]
+    medians = [100 * score.value for score in picture.scores[1:]]
     assert medians == pytest.approx([np.median(ours), np.median(theirs)])
     assert f"between {ours.min():.1f}% and {ours.max():.1f}%" in picture.sentence
 

@@ -10,7 +10,6 @@ from riskviz.learn.risk import cvar
 from riskviz.lessons.kit import Figure, Picture, Poke, Score, Settings, View, marks
 from riskviz.lessons.regions import plane
 from riskviz.lessons.regions.problem import (
-    CONFIDENT,
     MAX_DICTIONARY,
     Exam,
     Problem,
@@ -73,20 +72,21 @@ def draw(pair: Pair, frame: int) -> Picture:
     problem = pair.problem
     models = pair.free.snapshots[frame], pair.limited.snapshots[frame]
     free, limited = (examine(model, problem) for model in models)
+    notice = _stop_notice(pair) or _limit_notice(pair)
     return Picture(
         {
             "free": _map("No limit", models[0], free, problem),
             "limited": _map("With the CV@R limit", models[1], limited, problem),
             "multiplier": _multiplier(pair.limited.snapshots[: frame + 1]),
         },
-        _sentence(pair, free, limited),
+        _sentence(pair, free, limited, brief=bool(notice)),
         [
-            Score("confident mistakes, no limit", int(free.confidently_wrong.sum()), ",.0f"),
-            Score("with the limit", int(limited.confidently_wrong.sum()), ",.0f"),
+            Score("sure but wrong, no limit", int(free.confidently_wrong.sum()), ",.0f"),
+            Score("sure but wrong, with limit", int(limited.confidently_wrong.sum()), ",.0f"),
             Score("accuracy, no limit", free.accuracy, ".1%"),
-            Score("accuracy with it", limited.accuracy, ".1%"),
+            Score("accuracy, with limit", limited.accuracy, ".1%"),
         ],
-        notice=_stop_notice(pair) or _limit_notice(pair),
+        notice=notice,
         moment=f"step {max(model.steps for model in models):,} of {STEPS:,}",
     )
 
@@ -94,13 +94,13 @@ def draw(pair: Pair, frame: int) -> Picture:
 def _map(title: str, model: colk.Model, exam: Exam, problem: Problem) -> Figure:
     survey = plane.Survey(model, problem)
     x, y = problem.units.to_plot(problem.test[0][exam.confidently_wrong][:MOST_RINGS]).T
-    rings = marks.dots(x, y, "confident mistake", marks.INK, symbol="circle-open", size=8)
+    rings = marks.dots(x, y, "sure but wrong", marks.INK, symbol="circle-open", size=8)
     rings["marker"]["line"] = {"width": 1.8}
     traces = [
         survey.shading(),
         plane.boundary(survey.outline(), colour=marks.GREY, width=1),
-        plane.boundary(survey.outline(CONFIDENT), "confident inside", dash="dot", ghost=True),
-        *plane.samples(problem, min(model.steps, 150), named=False, size=4),
+        plane.boundary(survey.confident_zones(), "sure: leads by 1", dash="dot", ghost=True),
+        *plane.samples(problem, min(model.steps, 150), named=False, size=5),
         rings,
     ]
     return plane.figure(title, traces, problem)
@@ -110,24 +110,25 @@ def _multiplier(models: list[colk.Model]) -> Figure:
     steps, prices = np.array([(0, 0), *((model.steps, model.multiplier) for model in models)]).T
     line = marks.line(steps, prices, "", marks.RISK_AWARE, ghost=True)
     return Figure(
-        "ν, the limit's price", [line], marks.axis("step", 0, STEPS), marks.axis("ν", 0, 30)
+        "ν, the limit's price", [line], marks.axis("step", 0, STEPS), marks.axis("", 0, 30)
     )
 
 
-def _sentence(pair: Pair, free: Exam, limited: Exam) -> str:
+def _sentence(pair: Pair, free: Exam, limited: Exam, *, brief: bool) -> str:
     share, certainty = pair.settings["tail_fraction"], pair.problem.certainty
     sentence = (
         f"The worst {100 * share:.3g}% of {len(free.margins):,} test losses average "
-        f"{tail_loss(free, share):.2f} with no limit and {tail_loss(limited, share):.2f} with "
-        f"b = {pair.settings['cvar_limit']:.3g}."
+        f"{tail_loss(free, share):.2f} with no limit and {tail_loss(limited, share):.2f} with it."
     )
+    if brief:
+        return sentence
     if certainty is not None:
         before, after = (confidence_by_zone(exam, certainty) for exam in (free, limited))
         sentence += (
             f" Confidence goes from {before[0]:.2f} to {after[0]:.2f} where classes overlap, and "
             f"from {before[1]:.2f} to {after[1]:.2f} where they are clear."
         )
-    return f"{sentence} {plane.added_sentence(pair.problem)}".strip()
+    return f"{sentence} {plane.footnote(pair.problem)}".strip()
 
 
 def _stop_notice(pair: Pair) -> str:
@@ -137,7 +138,7 @@ def _stop_notice(pair: Pair) -> str:
         if run.status == "full":
             return (
                 f"{stopped}, at the {MAX_DICTIONARY} dictionary points that keep this page live. "
-                "Raise c bandwidth or a tail fraction."
+                "Raise c bandwidth or b CV@R limit."
             )
         if run.status == "diverged":
             return f"{stopped}: it diverged, as its steps overshot. Lower α step size."
@@ -150,22 +151,20 @@ def _limit_notice(pair: Pair) -> str:
     excess = (last.multiplier - middle.multiplier) / (MULTIPLIER_STEP * (last.steps - middle.steps))
     if excess < CLIMBING:
         return ""
-    climbing = f"ν is at {last.multiplier:.0f} and still climbing"
     if limit >= 1:
         return (
-            f"{climbing}. This limit is feasible, as f = 0 meets it, but the steps are too noisy "
-            "to stay within it (the map shows their average). Lower α step size or raise b."
+            "ν is still climbing. f = 0 would meet this limit, but the steps are too noisy to "
+            "keep to it. Lower α step size or raise b CV@R limit."
         )
     best = pair.problem.bayes_accuracy
     if best is not None and 1 - best >= share:
         return (
-            f"No classifier can meet this limit, so {climbing}, without end. A mistake costs at "
-            f"least 1, and even the Bayes rule's {1 - best:.1%} of mistakes fill the tail. "
-            "Raise b CV@R limit above 1, or raise a tail fraction."
+            "No classifier can meet this limit, so ν grows without end: even the Bayes rule fills "
+            "the tail with mistakes, each costing 1 or more. Raise b CV@R limit."
         )
     return (
-        f"{climbing}: this limit may be infeasible, and then ν grows without end. A mistake costs "
-        "at least 1, so b below 1 leaves room for very few. Raise b CV@R limit or a tail fraction."
+        "ν is still climbing, so this limit may be infeasible: each mistake costs 1 or more, "
+        "which b below 1 has little room for. Raise b CV@R limit."
     )
 
 
@@ -180,9 +179,9 @@ VIEW = View(
     draw=draw,
     frames=FRAMES,
     tries=(
-        "Lower b. The pale bands widen where classes meet, and the rings vanish.",
+        "Raise b to 2, then lower it. The crowded middle turns pale, and the rings vanish.",
         "Take b below 1. No classifier can meet that here, and ν never settles.",
-        "Choose 10% wrong labels. Now any point may be a mistake, so confidence goes everywhere.",
+        "Choose 10% wrong labels. Any point may be a mistake, so it is sure of none.",
     ),
     presets={
         "Slack limit": {"cvar_limit": 2.0},

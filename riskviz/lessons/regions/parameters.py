@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
+from riskviz.data.real import CREDITS
 from riskviz.lessons.kit import POINTS, SEED, Choice, Number, colk
 
 DATA = Choice(
     "data_set",
     "data",
     "five_classes",
-    "The points to classify. All but the penguins are drawn from known Gaussians.",
+    f"Points drawn from known Gaussians, or real penguins: {CREDITS['penguins']}",
     {
         "five_classes": "5 classes of 3 Gaussians",
         "rare_class": "A rare class (2%)",
@@ -20,7 +21,7 @@ DATA = Choice(
 )
 POINT_CLASS = Choice(
     "point_class",
-    "class that a click adds",
+    "a click adds",
     "A",
     "The label of the next point that you add. A class that the data lack becomes a new one.",
     {"A": "A ● blue", "B": "B ■ yellow", "C": "C ◆ green", "D": "D ▲ pink", "E": "E ✖ red"},

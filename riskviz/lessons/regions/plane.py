@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from contourpy import contour_generator
 from riskviz.learn.colk import Model
 from riskviz.lessons.kit import Figure, marks
 from riskviz.lessons.kit.picture import Trace
-from riskviz.lessons.regions.problem import CLASS_NAMES, CORNER, Problem, leads
+from riskviz.lessons.regions.problem import CLASS_NAMES, CONFIDENT, CORNER, Problem, leads
 
 COLUMNS, ROWS = 108, 72
 SHOWN_ROWS = 300
@@ -30,15 +31,13 @@ def _grid() -> np.ndarray:
 
 
 class Survey:
-    """Each class's lead over its best rival, across the window."""
+    """A model's scores across the window."""
 
     def __init__(self, model: Model, problem: Problem) -> None:
+        self.model, self.units = model, problem.units
         scores = np.ascontiguousarray(model.scores(_grid().reshape(-1, 2)).T)
-        scores = scores.reshape(-1, ROWS, COLUMNS)
-        self.leads = leads(scores)
-        self.silent = abs(scores).max(axis=0) < FAINTEST
-        corners = problem.units.to_plot(_grid())
-        self.x, self.y = corners[0, :, 0], corners[:, 0, 1]
+        self.scores = scores.reshape(-1, ROWS, COLUMNS)
+        self.leads = leads(self.scores)
 
     def shading(self) -> Trace:
         """One heatmap for all classes. Colours are blended after lookup, so they never stray."""
@@ -46,23 +45,50 @@ class Survey:
         scale = [
             ((label + SLOT * depth) / count, marks.faded(colour, opacity))
             for label, colour in enumerate(marks.CLASS_COLOURS[:count])
-            for depth, opacity in ((0, 0.02), (1, 0.5))
+            for depth, opacity in ((0, 0.02), (1, 0.45))
         ]
         depth = np.minimum(self.leads.max(axis=0) / DEEPEST, 1)
         z = self.leads.argmax(axis=0) + SLOT * (0.001 + 0.998 * depth)
         scale.append((1, scale[-1][1]))
-        return marks.shading(self.x, self.y, z, scale, 0, count, hoverinfo="skip")
+        plot = self.units.to_plot(_grid())
+        return marks.shading(plot[0, :, 0], plot[:, 0, 1], z, scale, 0, count, hoverinfo="skip")
 
-    def outline(self, lead: float = 0.0) -> np.ndarray:
-        """(points, 2) along which a class leads by `lead`, with NaN between the pieces."""
-        # Two classes share each boundary, so the others trace all of the last one's.
-        surfaces = self.leads[:-1] if lead == 0 else self.leads
-        pieces = [np.empty((0, 2))]
-        for surface in surfaces:
-            heights = np.ma.array(surface, mask=self.silent)
-            for piece in contour_generator(self.x, self.y, heights).lines(lead):
-                pieces += [np.asarray(piece), np.full((1, 2), np.nan)]
-        return np.concatenate(pieces)
+    def confident_zones(self) -> np.ndarray:
+        """The outlines, as (points, 2), within which a class leads by `CONFIDENT`."""
+        return self.units.to_plot(np.concatenate([_zeros(lead - CONFIDENT) for lead in self.leads]))
+
+    def outline(self) -> np.ndarray:
+        """The boundaries between regions, as (points, 2).
+
+        Ties are traced a pair of classes at a time, since those curves are smooth, and are then
+        cut where a third class takes over. So three boundaries meet in a clean corner.
+        """
+        pieces = []
+        for pair in combinations(range(len(self.scores)), 2):
+            tie = _zeros(self.scores[pair[0]] - self.scores[pair[1]])
+            scores = self.model.scores(np.nan_to_num(tie))
+            rival = np.delete(scores, pair, axis=1).max(axis=1, initial=-1e9)
+            tie[abs(scores).max(axis=1) < FAINTEST] = np.nan
+            pieces.append(_cut(tie, scores[:, pair[0]] - rival))
+        return self.units.to_plot(np.concatenate(pieces))
+
+
+def _zeros(heights: np.ndarray) -> np.ndarray:
+    """The curves where a surface over the grid is 0, each followed by NaN."""
+    across, up = _grid().transpose(2, 0, 1)
+    (curves,) = contour_generator(across, up, heights, line_type="ChunkCombinedNan").lines(0)[0]
+    return np.vstack([np.empty((0, 2)) if curves is None else curves, [np.nan, np.nan]])
+
+
+def _cut(curve: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The stretches of a curve along which `values` are positive, with NaN between them."""
+    inside = values > 0
+    ends = np.flatnonzero(inside[:-1] != inside[1:])
+    share = values[ends] / (values[ends] - values[ends + 1])
+    crossings = curve[ends] + share[:, None] * (curve[ends + 1] - curve[ends])
+    cut = np.insert(np.where(inside[:, None], curve, np.nan), ends + 1, crossings, axis=0)
+    drawn = ~np.isnan(cut[:, 0])
+    return cut[drawn | np.roll(drawn, 1)]
 
 
 def boundary(outline: np.ndarray, name: str = "", colour: str = marks.INK, **style: Any) -> Trace:
@@ -70,7 +96,7 @@ def boundary(outline: np.ndarray, name: str = "", colour: str = marks.INK, **sty
     return marks.line(outline[:, 0], outline[:, 1], name, colour, **style)
 
 
-def samples(problem: Problem, rows: int, *, named: bool = True, size: float = 5) -> list[Trace]:
+def samples(problem: Problem, rows: int, *, named: bool = True, size: float = 6.5) -> list[Trace]:
     """The first training rows, a trace a class, and then the added points."""
     X, y = problem.sample(SHOWN_ROWS)
     X, y = problem.units.to_plot(X[:rows]), y[:rows]
@@ -81,6 +107,8 @@ def samples(problem: Problem, rows: int, *, named: bool = True, size: float = 5)
         name = problem.names[label] if named and label < len(problem.names) else ""
         across, up = X[y == label].T
         traces.append(marks.dots(across, up, name, colour, symbol=symbol, size=size))
+        # An edge keeps a point visible on its own class's shade.
+        traces[-1]["marker"]["line"] = {"color": marks.faded("#000000", 0.45), "width": 0.6}
     return traces
 
 
@@ -105,7 +133,7 @@ def figure(title: str, traces: Sequence[Trace], problem: Problem) -> Figure:
     return Figure(title, [*traces, added_points(problem)], x, y)
 
 
-def added_sentence(problem: Problem) -> str:
+def footnote(problem: Problem) -> str:
     """What became of the points that a visitor added."""
     if problem.left_out:
         return f"Added points left out, as off this plot or of no class: {problem.left_out}."

@@ -19,6 +19,7 @@ from riskviz.lessons.regions.problem import (
 )
 
 STEPS, FRAMES = 5000, 60
+TALLEST_BAR = 24  # per cent. A larger error shows in full in the number above its bar.
 CONTROLS = (
     *("data_set", "step_size", "tracking_rate", "ridge"),
     *("compression_budget", "risk_weight", "bandwidth"),
@@ -84,51 +85,44 @@ def draw(trained: Trained, frame: int) -> Picture:
     )
 
 
-def class_accuracies(right: np.ndarray, problem: Problem) -> np.ndarray:
-    """The share of each class's test points that are `right`."""
+def class_errors(right: np.ndarray, problem: Problem) -> np.ndarray:
+    """The per cent of each class's test points that are not `right`."""
     y = problem.test[1]
-    return np.bincount(y, right) / np.bincount(y)
+    return 100 * np.bincount(y, ~right) / np.bincount(y)
 
 
 def _by_class(exam: Exam, problem: Problem) -> Figure:
-    ours = 100 * class_accuracies(exam.right, problem)
+    ours = class_errors(exam.right, problem)
     best = np.empty(0)
     if problem.bayes is not None:
-        best = 100 * class_accuracies(problem.bayes == problem.test[1], problem)
-    places = np.arange(len(ours))
-    bars = {
-        "type": "bar",
-        "x": places.astype(float),
-        "y": 100 - ours,
-        "name": "COLK",
-        "showlegend": False,
-        "marker": {"color": list(marks.CLASS_COLOURS[: len(ours)])},
-        "width": 0.6,
-    }
-    bayes = marks.dots(
-        places[: len(best)], 100 - best, "Bayes", marks.INK, symbol="line-ew", size=26
+        best = class_errors(problem.bayes == problem.test[1], problem)
+    places, heights = np.arange(len(ours), dtype=float), np.minimum(ours, TALLEST_BAR)
+    colours = list(marks.CLASS_COLOURS[: len(ours)])
+    bars = {"type": "bar", "x": places, "y": heights, "width": 0.55, "marker": {"color": colours}}
+    dashes = (places[: len(best), None] + (-0.38, 0.38, np.nan)).ravel()
+    bayes = marks.line(
+        dashes, np.repeat(np.minimum(best, TALLEST_BAR), 3), "Bayes" if len(best) else "", width=2
     )
-    bayes["marker"]["line"] = {"color": marks.INK, "width": 2}
-    names = list(problem.names[: len(ours)])
-    x = marks.axis(
-        "", -0.5, len(ours) - 0.5, tickvals=places.tolist(), ticktext=names, showgrid=False
-    )
-    return Figure("Test error by class", [bars, bayes], x, marks.axis("%", 0, 30))
+    ticks = {"tickvals": places.tolist(), "ticktext": list(problem.names[: len(ours)])}
+    x = marks.axis("", -0.5, len(ours) - 0.5, showgrid=False, **ticks)
+    numbers = marks.labels(places, np.full_like(ours, TALLEST_BAR), [f"{e:.1f}%" for e in ours])
+    traces = [bars | {"name": "COLK", "showlegend": False}, bayes, numbers]
+    y = marks.axis("%", 0, 1.2 * TALLEST_BAR, tickvals=[0, 10, 20])
+    return Figure("Test error by class", traces, x, y)
 
 
 def _sentence(trained: Trained, model: colk.Model, exam: Exam) -> str:
-    problem, size = trained.problem, len(model.dictionary)
-    best = problem.bayes_accuracy
-    yardstick = (
-        "Real data have no known Bayes accuracy"
-        if best is None
-        else f"The Bayes rule, which knows the true densities, gets {best:.1%}"
-    )
-    halfway = trained.run.sizes[max(model.steps // 2 - 1, 0)] if model.steps else 0
+    problem, half = trained.problem, model.steps // 2
+    result = f"COLK gets {exam.accuracy:.1%} of {len(exam.right):,} unseen points right"
+    if notice(trained.run):
+        return f"{result}."
+    yardstick = "real data have no known Bayes rule"
+    if problem.bayes_accuracy is not None:
+        yardstick = f"the Bayes rule, the best possible, gets {problem.bayes_accuracy:.1%}"
     return (
-        f"By step {model.steps:,} COLK gets {exam.accuracy:.1%} of {len(exam.right):,} unseen "
-        f"points right with a dictionary of {size}, against {halfway} at half as many steps. "
-        f"{yardstick}. {plane.added_sentence(problem)}"
+        f"{result}; {yardstick}. "
+        f"Its dictionary held {np.r_[0, trained.run.sizes][half]} at step {half:,} and holds "
+        f"{len(model.dictionary)} at step {model.steps:,}. {plane.footnote(problem)}"
     ).strip()
 
 
@@ -152,25 +146,26 @@ VIEW = View(
     draw=draw,
     frames=FRAMES,
     tries=(
-        "Lower ε: the black dots multiply and accuracy hardly moves. Then narrow c.",
+        "Lower ε or c. The black dots multiply, and accuracy hardly moves.",
         "Raise α and the boundaries wobble. Raise λ and confidence fades.",
-        "η acts like a larger step after mistakes. It gains little here, and β matters less still.",
+        "Raise η: large losses take larger steps. That gains little here, and β matters less.",
     ),
     presets={
-        "Few dots": {"compression_budget": 0.06},
+        "Many dots": {"compression_budget": 0.004},
         "Narrow bumps": {"bandwidth": 0.4},
         "Restless": {"step_size": 1.5},
-        "Spirals": {"data_set": "spirals", "bandwidth": 0.7},
+        "Spirals": {"data_set": "spirals", "bandwidth": 0.5},
+        "Rare class": {"data_set": "rare_class"},
         "Penguins": {"data_set": "penguins"},
     },
     challenges=(
         Challenge(
-            "Reach 95% on the five classes with at most 25 dictionary points.",
+            "Five classes: 95% with at most 25 dots.",
             lambda trained: _reaches(trained, "five_classes", 0.95, 25),
             {"compression_budget": 0.06},
         ),
         Challenge(
-            "Reach 98.5% on the spirals with at most 60 dictionary points.",
+            "Spirals: 98.5% with at most 60 dots.",
             lambda trained: _reaches(trained, "spirals", 0.985, 60),
             {"data_set": "spirals", "bandwidth": 0.6},
         ),

@@ -13,7 +13,7 @@ from riskviz.lessons.regions.problem import Problem, examine, pose
 
 RUNS = 20
 STOPS = (10, 20, 35, 60, 100, 170, 300, 500, 900, 1600, 2800, regions.STEPS)
-LEAST_ERROR = 0.5  # per cent: the foot of the log axis
+LEAST_ERROR = 0.7  # per cent: the foot of the log axis
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,11 @@ def run(settings: Settings) -> First:
 
 
 def draw(first: First, frame: int) -> Picture:
+    best = first.problem.bayes_accuracy
     return Picture(
         _panels(first, [], []),
         f"The first run ends with {first.trial.errors[-1]:.1f}% test error.",
+        [Score("Bayes error", None if best is None else 1 - best, ".1%")],
         notice=regions.notice(first.trial.run),
     )
 
@@ -68,14 +70,12 @@ def _summary(first: First, aware: list[Trial], neutral: list[Trial]) -> Picture:
     )
     if stopped:
         sentence += f" Runs that stopped early ({len(stopped)}) count as they last stood."
-    best = first.problem.bayes_accuracy
     return Picture(
         _panels(first, aware, neutral),
         sentence,
         [
             Score("COLK median error", float(np.median(ours)) / 100, ".1%"),
             Score("POLK median error", float(np.median(theirs)) / 100, ".1%"),
-            Score("Bayes error", None if best is None else 1 - best, ".1%"),
         ],
         notice=regions.notice(stopped[0]) if stopped else "",
     )
@@ -90,7 +90,7 @@ def _panels(first: First, aware: list[Trial], neutral: list[Trial]) -> dict[str,
         marks.line([STOPS[0], STOPS[-1]][: len(floor)], floor, "Bayes", dash="dot", width=1.5),
     ]
     ticks = [1, 2, 5, 10, 20, 50, 100]
-    x = marks.axis("step", STOPS[0], STOPS[-1], log=True)
+    x = marks.axis("step", STOPS[0], STOPS[-1], log=True, tickvals=[10, 100, 1000], tickformat=",")
     y = marks.axis("test error (%)", LEAST_ERROR, 100, log=True, tickvals=ticks)
 
     own, *others = (
@@ -98,8 +98,8 @@ def _panels(first: First, aware: list[Trial], neutral: list[Trial]) -> dict[str,
     )
     joined = np.concatenate([np.empty((0, 2)), *others])
     boundaries = [
-        *plane.samples(problem, plane.SHOWN_ROWS, named=False, size=4),
-        plane.boundary(joined, "other runs", marks.faded(marks.GREY, 0.45), width=1),
+        *plane.samples(problem, plane.SHOWN_ROWS, named=False, size=5),
+        plane.boundary(joined, "other runs", marks.faded(marks.GREY, 0.6), width=1),
         plane.boundary(own, "first run", width=1.8),
     ]
     return {
