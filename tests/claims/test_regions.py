@@ -257,5 +257,5 @@ def test_the_drawn_boundary_lies_where_the_two_best_classes_tie():
     outline = plane.Survey(trained.run.model, trained.problem).outline()
     outline = outline[~np.isnan(outline[:, 0])]
     scores = np.sort(trained.run.model.scores(outline), axis=1)
-    assert len(outline) > 500
+    assert len(outline) > 300
     assert np.quantile(scores[:, -1] - scores[:, -2], 0.95) < 0.02

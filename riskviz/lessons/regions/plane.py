@@ -13,7 +13,7 @@ from riskviz.lessons.kit import Figure, marks
 from riskviz.lessons.kit.picture import Trace
 from riskviz.lessons.regions.problem import CLASS_NAMES, CONFIDENT, CORNER, Problem, leads
 
-COLUMNS, ROWS = 108, 72
+COLUMNS, ROWS = 85, 57
 SHOWN_ROWS = 300
 DEEPEST = 1.6  # the lead that gets the deepest shade
 FAINTEST = 0.01  # Where every score is below this, f has no opinion and gets no boundary.
@@ -55,7 +55,7 @@ class Survey:
 
     def confident_zones(self) -> np.ndarray:
         """The outlines, as (points, 2), within which a class leads by `CONFIDENT`."""
-        return self.units.to_plot(np.concatenate([_zeros(lead - CONFIDENT) for lead in self.leads]))
+        return self.units.to_plot(_zeros(self.leads - CONFIDENT)[0])
 
     def outline(self) -> np.ndarray:
         """The boundaries between regions, as (points, 2).
@@ -63,21 +63,28 @@ class Survey:
         Ties are traced a pair of classes at a time, since those curves are smooth, and are then
         cut where a third class takes over. So three boundaries meet in a clean corner.
         """
-        pieces = []
-        for pair in combinations(range(len(self.scores)), 2):
-            tie = _zeros(self.scores[pair[0]] - self.scores[pair[1]])
-            scores = self.model.scores(np.nan_to_num(tie))
-            rival = np.delete(scores, pair, axis=1).max(axis=1, initial=-1e9)
-            tie[abs(scores).max(axis=1) < FAINTEST] = np.nan
-            pieces.append(_cut(tie, scores[:, pair[0]] - rival))
-        return self.units.to_plot(np.concatenate(pieces))
+        pairs = np.array(list(combinations(range(len(self.scores)), 2)))
+        ties, sheet = _zeros(self.scores[pairs[:, 0]] - self.scores[pairs[:, 1]])
+        scores = np.ascontiguousarray(self.model.scores(np.nan_to_num(ties)).T)
+        ties[abs(scores).max(axis=0) < FAINTEST] = np.nan
+        tied = pairs[sheet].T, np.arange(len(ties))
+        level = scores[tied].mean(axis=0)
+        scores[tied] = -1e9  # This leaves the third classes, and stands in where there are none.
+        return self.units.to_plot(_cut(ties, level - scores.max(axis=0)))
 
 
-def _zeros(heights: np.ndarray) -> np.ndarray:
-    """The curves where a surface over the grid is 0, each followed by NaN."""
-    across, up = _grid().transpose(2, 0, 1)
-    (curves,) = contour_generator(across, up, heights, line_type="ChunkCombinedNan").lines(0)[0]
-    return np.vstack([np.empty((0, 2)) if curves is None else curves, [np.nan, np.nan]])
+def _zeros(sheets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where surfaces (sheets, ROWS, COLUMNS) are 0: curves parted by NaN, and each point's sheet.
+
+    One call traces them all, laid end to end with a blank row after each.
+    """
+    blanks = np.full((len(sheets), 1, COLUMNS), np.nan)
+    strip = np.concatenate([sheets, blanks], axis=1).reshape(-1, COLUMNS)
+    cells = contour_generator(z=strip, line_type="ChunkCombinedNan").lines(0)[0][0]
+    cells = np.empty((0, 2)) if cells is None else np.array(cells)
+    sheet = (np.nan_to_num(cells[:, 1]) + 0.5).astype(int) // (ROWS + 1)
+    cells[:, 1] -= sheet * (ROWS + 1)
+    return CORNER * (2 * cells / (COLUMNS - 1, ROWS - 1) - 1), sheet
 
 
 def _cut(curve: np.ndarray, values: np.ndarray) -> np.ndarray:

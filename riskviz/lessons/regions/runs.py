@@ -96,7 +96,8 @@ def _panels(first: First, aware: list[Trial], neutral: list[Trial]) -> dict[str,
     own, *others = (
         plane.Survey(trial.run.model, problem).outline() for trial in (first.trial, *aware[1:])
     )
-    joined = np.concatenate([np.empty((0, 2)), *others])
+    gap = np.full((1, 2), np.nan)
+    joined = np.concatenate([gap, *(np.r_[outline, gap] for outline in others)])
     boundaries = [
         *plane.samples(problem, plane.SHOWN_ROWS, named=False, size=5),
         plane.boundary(joined, "other runs", marks.faded(marks.GREY, 0.6), width=1),
