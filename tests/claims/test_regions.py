@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 
 from riskviz import lessons
 from riskviz.lessons.regions import limit, plane, regions, runs
-from riskviz.lessons.regions.problem import MAX_DICTIONARY, examine, leads
+from riskviz.lessons.regions.problem import CORNER, MAX_DICTIONARY, examine, leads
 
 SEEDS = range(100, 105)
 
@@ -167,6 +167,12 @@ def test_the_two_sides_differ_only_in_the_limit():
     assert np.array_equal(pair.free.model.weights, pair.limited.model.weights)
 
 
+def test_a_slack_limit_leaves_the_confident_mistakes():
+    for seed in SEEDS[:3]:
+        free, limited = exams(run(view="limit", cvar_limit=2, seed=seed))
+        assert limited.confidently_wrong.sum() > free.confidently_wrong.sum() / 2
+
+
 def test_wrong_labels_cost_confidence_everywhere():
     for seed in SEEDS[:3]:
         pair = run(view="limit", data_set="noisy_labels", seed=seed)
@@ -226,9 +232,25 @@ def test_the_study_reports_the_runs_that_it_made():
     assert f"between {ours.min():.1f}% and {ours.max():.1f}%" in picture.sentence
 
 
+def test_runs_disagree_mostly_where_there_are_no_data():
+    for seed in SEEDS[:3]:
+        trained = run(seed=seed)
+        problem, X = trained.problem, trained.problem.test[0][:1000]
+        other = problem.train(regions.learner(trained.settings), (regions.STEPS,), 1).model
+        anywhere = np.random.default_rng(seed).uniform(-CORNER, CORNER, (3000, 2))
+        empty = anywhere[cdist(anywhere, X).min(axis=1) > 0.3]
+        far, near = ((trained.run.model.predict(P) != other.predict(P)).mean() for P in (empty, X))
+        assert far > 2 * near
+
+
 def test_larger_steps_learn_sooner():
     early = [
-        np.mean([run(view="runs", seed=seed, step_size=step).trial.errors[2] for seed in SEEDS])
+        np.mean(
+            [
+                run(view="runs", seed=seed, step_size=step).trial.errors[runs.STOPS.index(300)]
+                for seed in SEEDS
+            ]
+        )
         for step in (0.05, 0.2)
     ]
     assert early[1] < early[0]
@@ -252,10 +274,14 @@ def test_added_points_that_do_not_fit_the_plot_are_reported():
     assert picture.scores == page().scores
 
 
-def test_the_drawn_boundary_lies_where_the_two_best_classes_tie():
-    trained = run(seed=100)
-    outline = plane.Survey(trained.run.model, trained.problem).outline()
+@pytest.mark.parametrize("data_set", ["five_classes", "spirals"])
+def test_the_drawn_boundary_is_where_the_prediction_changes(data_set):
+    trained = run(data_set=data_set, seed=100)
+    model, (X, _) = trained.run.model, trained.problem.test
+    outline = plane.Survey(model, trained.problem).outline()
     outline = outline[~np.isnan(outline[:, 0])]
-    scores = np.sort(trained.run.model.scores(outline), axis=1)
-    assert len(outline) > 300
-    assert np.quantile(scores[:, -1] - scores[:, -2], 0.95) < 0.02
+    scores = np.sort(model.scores(outline), axis=1)
+    assert (scores[:, -1] - scores[:, -2]).max() < 0.05
+    X = X[(abs(X) < CORNER - 0.1).all(axis=1)]
+    astride = X[model.predict(X) != model.predict(X + 0.03)]
+    assert len(astride) > 30 and cdist(astride, outline).min(axis=1).max() < 0.12

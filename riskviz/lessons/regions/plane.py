@@ -1,6 +1,7 @@
 """A classifier drawn on the plane: shaded regions, their boundaries, data and dictionary."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import combinations
 from typing import Any
@@ -16,7 +17,7 @@ from riskviz.lessons.regions.problem import CLASS_NAMES, CONFIDENT, CORNER, Prob
 COLUMNS, ROWS = 85, 57
 SHOWN_ROWS = 300
 DEEPEST = 1.6  # the lead that gets the deepest shade
-FAINTEST = 0.01  # Where every score is below this, f has no opinion and gets no boundary.
+FAINTEST = 0.01  # Where the dictionary's kernels sum to less, f has no opinion to outline.
 SLOT = 0.99  # Class c's shades take the heatmap's values from c to c + SLOT.
 
 
@@ -65,8 +66,10 @@ class Survey:
         """
         pairs = np.array(list(combinations(range(len(self.scores)), 2)))
         ties, sheet = _zeros(self.scores[pairs[:, 0]] - self.scores[pairs[:, 1]])
-        scores = np.ascontiguousarray(self.model.scores(np.nan_to_num(ties)).T)
-        ties[abs(scores).max(axis=0) < FAINTEST] = np.nan
+        places = np.nan_to_num(ties)
+        scores = np.ascontiguousarray(self.model.scores(places).T)
+        reach = replace(self.model, weights=np.ones((len(self.model.weights), 1))).scores(places)
+        ties[reach[:, 0] < FAINTEST] = np.nan
         tied = pairs[sheet].T, np.arange(len(ties))
         level = scores[tied].mean(axis=0)
         scores[tied] = -1e9  # This leaves the third classes, and stands in where there are none.
@@ -134,7 +137,7 @@ def added_points(problem: Problem) -> Trace:
 def figure(title: str, traces: Sequence[Trace], problem: Problem) -> Figure:
     low, high = problem.units.to_plot(np.array([-CORNER, CORNER]))
     x, y = (
-        marks.axis(*ends, showgrid=False)
+        marks.axis(*ends, showgrid=False, nticks=6)
         for ends in zip(problem.units.titles, low, high, strict=True)
     )
     return Figure(title, [*traces, added_points(problem)], x, y)

@@ -12,7 +12,7 @@ from riskviz.lessons.regions import plane, regions
 from riskviz.lessons.regions.problem import Problem, examine, pose
 
 RUNS = 20
-STOPS = (10, 20, 35, 60, 100, 170, 300, 500, 900, 1600, 2800, regions.STEPS)
+STOPS = (10, 30, 100, 300, 700, 1500, 3000, regions.STEPS)
 LEAST_ERROR = 0.7  # per cent: the foot of the log axis
 
 
@@ -20,6 +20,7 @@ LEAST_ERROR = 0.7  # per cent: the foot of the log axis
 class Trial:
     run: colk.Run
     errors: np.ndarray  # the test error at each of STOPS, in per cent
+    outline: np.ndarray  # the final boundaries, if they are to be drawn
 
 
 @dataclass(frozen=True)
@@ -29,15 +30,18 @@ class First:
     trial: Trial
 
 
-def trial(problem: Problem, learner: colk.Settings, index: int) -> Trial:
+def _trial(
+    problem: Problem, learner: colk.Settings, index: int, *, outlined: bool = False
+) -> Trial:
     run = problem.train(learner, STOPS, index)
     accuracies = np.array([examine(model, problem).accuracy for model in run.snapshots])
-    return Trial(run, 100 * (1 - accuracies))
+    outline = plane.Survey(run.model, problem).outline() if outlined else np.empty((0, 2))
+    return Trial(run, 100 * (1 - accuracies), outline)
 
 
 def run(settings: Settings) -> First:
     problem, learner = pose(settings), regions.learner(settings)
-    return First(problem, learner, trial(problem, learner, 0))
+    return First(problem, learner, _trial(problem, learner, 0, outlined=True))
 
 
 def draw(first: First, frame: int) -> Picture:
@@ -52,12 +56,14 @@ def draw(first: First, frame: int) -> Picture:
 
 def study(first: First) -> Iterator[Progress]:
     """COLK and POLK share each stream, and differ only in η."""
-    aware, neutral = [], []
+    aware: list[Trial] = []
+    neutral: list[Trial] = []
     for index in range(RUNS):
-        aware.append(trial(first.problem, first.learner, index))
-        neutral.append(trial(first.problem, replace(first.learner, risk_weight=0), index))
+        neutral.append(_trial(first.problem, replace(first.learner, risk_weight=0), index))
+        yield Progress(index, RUNS)
+        aware.append(_trial(first.problem, first.learner, index, outlined=True))
         done = index + 1
-        yield Progress(done, RUNS, _summary(first, aware, neutral) if done % 10 == 0 else None)
+        yield Progress(done, RUNS, _summary(first, aware, neutral) if done % 5 == 0 else None)
 
 
 def _summary(first: First, aware: list[Trial], neutral: list[Trial]) -> Picture:
@@ -93,15 +99,12 @@ def _panels(first: First, aware: list[Trial], neutral: list[Trial]) -> dict[str,
     x = marks.axis("step", STOPS[0], STOPS[-1], log=True, tickvals=[10, 100, 1000], tickformat=",")
     y = marks.axis("test error (%)", LEAST_ERROR, 100, log=True, tickvals=ticks)
 
-    own, *others = (
-        plane.Survey(trial.run.model, problem).outline() for trial in (first.trial, *aware[1:])
-    )
     gap = np.full((1, 2), np.nan)
-    joined = np.concatenate([gap, *(np.r_[outline, gap] for outline in others)])
+    others = np.concatenate([gap, *(np.r_[trial.outline, gap] for trial in aware[1:])])
     boundaries = [
         *plane.samples(problem, plane.SHOWN_ROWS, named=False, size=5),
-        plane.boundary(joined, "other runs", marks.faded(marks.GREY, 0.6), width=1),
-        plane.boundary(own, "first run", width=1.8),
+        plane.boundary(others, "other runs", marks.faded(marks.GREY, 0.6), width=1),
+        plane.boundary(first.trial.outline, "first run", width=1.8),
     ]
     return {
         "spread": Figure("Test error: median, and best to worst run", errors, x, y),
