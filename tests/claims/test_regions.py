@@ -285,3 +285,9 @@ def test_the_drawn_boundary_is_where_the_prediction_changes(data_set):
     X = X[(abs(X) < CORNER - 0.1).all(axis=1)]
     astride = X[model.predict(X) != model.predict(X + 0.03)]
     assert len(astride) > 30 and cdist(astride, outline).min(axis=1).max() < 0.12
+
+
+def test_the_map_shows_the_rows_that_were_learnt():
+    *classes, dictionary, _ = regions.draw(run(seed=100), 15).panels["regions"].traces[2:]
+    shown = {x for trace in classes for x in trace["x"]}
+    assert len(dictionary["x"]) > 5 and set(dictionary["x"]) <= shown

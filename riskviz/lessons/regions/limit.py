@@ -100,7 +100,7 @@ def _map(title: str, model: colk.Model, exam: Exam, problem: Problem) -> Figure:
         survey.shading(),
         plane.boundary(survey.outline(), colour=marks.GREY, width=1),
         plane.boundary(survey.confident_zones(), "sure: leads by 1", dash="dot", ghost=True),
-        *plane.samples(problem, min(model.steps, 150), named=False, size=5),
+        *plane.samples(problem, STEPS, min(model.steps, plane.SHOWN_ROWS // 2)),
         rings,
     ]
     return plane.figure(title, traces, problem)

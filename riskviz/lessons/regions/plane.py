@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import combinations
 from typing import Any
 
@@ -24,11 +24,8 @@ SLOT = 0.99  # Class c's shades take the heatmap's values from c to c + SLOT.
 @cache
 def _grid() -> np.ndarray:
     """(ROWS, COLUMNS, 2) points that span the window."""
-    across, up = (
-        np.linspace(-CORNER, CORNER, COLUMNS)[:, 0],
-        np.linspace(-CORNER, CORNER, ROWS)[:, 1],
-    )
-    return np.stack(np.meshgrid(across, up), axis=-1)
+    unit = np.meshgrid(np.linspace(-1, 1, COLUMNS), np.linspace(-1, 1, ROWS))
+    return CORNER * np.stack(unit, axis=-1)
 
 
 class Survey:
@@ -106,15 +103,19 @@ def boundary(outline: np.ndarray, name: str = "", colour: str = marks.INK, **sty
     return marks.line(outline[:, 0], outline[:, 1], name, colour, **style)
 
 
-def samples(problem: Problem, rows: int, *, named: bool = True, size: float = 6.5) -> list[Trace]:
-    """The first training rows, a trace a class, and then the added points."""
-    X, y = problem.sample(SHOWN_ROWS)
-    X, y = problem.units.to_plot(X[:rows]), y[:rows]
+# Every frame shows rows of the same stream.
+_stream = lru_cache(maxsize=2)(Problem.stream)
+
+
+def samples(problem: Problem, length: int, seen: int, *, main: bool = False) -> list[Trace]:
+    """The first rows `seen` of a stream of this `length`, a trace a class."""
+    X, y = (part[: min(seen, SHOWN_ROWS)] for part in _stream(problem, length))
+    X, size = problem.units.to_plot(X), 6.5 if main else 5
     traces = []
     for label, (colour, symbol) in enumerate(
         zip(marks.CLASS_COLOURS[: len(CLASS_NAMES)], marks.CLASS_SYMBOLS, strict=False)
     ):
-        name = problem.names[label] if named and label < len(problem.names) else ""
+        name = problem.names[label] if main and label < len(problem.names) else ""
         across, up = X[y == label].T
         traces.append(marks.dots(across, up, name, colour, symbol=symbol, size=size))
         # An edge keeps a point visible on its own class's shade.

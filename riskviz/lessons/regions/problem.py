@@ -54,18 +54,15 @@ class Problem:
     def bayes_accuracy(self) -> float | None:
         return None if self.bayes is None else float((self.bayes == self.test[1]).mean())
 
-    def sample(self, rows: int, run: int = 0) -> Labelled:
-        """Training rows from the source alone. Each `run` has its own."""
+    def stream(self, rows: int, run: int = 0) -> Labelled:
+        """Training rows, other ones for each `run`. Added points replace at most a third."""
         rng = np.random.default_rng([self.seed, 1 + run])
         if isinstance(self.source, mixtures.Mixture):
-            return self.source.sample(rows, rng)
-        X, y = self.source
-        drawn = np.concatenate([rng.permutation(len(y)) for _ in range(rows // len(y) + 1)])[:rows]
-        return X[drawn], y[drawn]
-
-    def stream(self, rows: int, run: int = 0) -> Labelled:
-        """`sample`, with the added points in place of at most a third of its rows."""
-        X, y = self.sample(rows, run)
+            X, y = self.source.sample(rows, rng)
+        else:
+            X, y = self.source
+            order = np.concatenate([rng.permutation(len(y)) for _ in range(rows // len(y) + 1)])
+            X, y = X[order[:rows]], y[order[:rows]]
         period = max(REPEAT, 3 * len(self.added[1]))
         for index, (point, label) in enumerate(zip(*self.added, strict=True)):
             X[3 * index :: period], y[3 * index :: period] = point, label

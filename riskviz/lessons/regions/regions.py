@@ -62,7 +62,7 @@ def draw(trained: Trained, frame: int) -> Picture:
     traces = [
         survey.shading(),
         plane.boundary(survey.outline(), ghost=True),
-        *plane.samples(problem, model.steps),
+        *plane.samples(problem, STEPS, model.steps, main=True),
         marks.dictionary_dots(*problem.units.to_plot(model.dictionary).T),
     ]
     sizes = size_line(trained.run, model.steps, "", marks.INK)

@@ -102,7 +102,7 @@ def _panels(first: First, aware: list[Trial], neutral: list[Trial]) -> dict[str,
     gap = np.full((1, 2), np.nan)
     others = np.concatenate([gap, *(np.r_[trial.outline, gap] for trial in aware[1:])])
     boundaries = [
-        *plane.samples(problem, plane.SHOWN_ROWS, named=False, size=5),
+        *plane.samples(problem, regions.STEPS, regions.STEPS),
         plane.boundary(others, "other runs", marks.faded(marks.GREY, 0.6), width=1),
         plane.boundary(first.trial.outline, "first run", width=1.8),
     ]
