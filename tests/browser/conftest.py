@@ -25,13 +25,8 @@ def page(browser):
     """A page on which a script error, or a request to another machine, fails the test."""
     page, faults = driving.new_page(browser), []
 
-    def check(route):
-        if route.request.url.startswith(("http://127.0.0.1:", "file:")):
-            return route.continue_()
-        faults.append(route.request.url)
-        route.abort()
-
-    page.route(lambda url: not url.startswith("http://127.0.0.1:"), check)
+    local = ("http://127.0.0.1:", "file:", "blob:", "data:")
+    page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
     page.on("pageerror", lambda error: faults.append(error.stack))
     yield page
     seen = list(faults)

@@ -58,7 +58,7 @@ class View:
     draw: Callable[[Any, int], Picture]  # (run, frame); no training
     frames: int = 1
     opens_at_start: bool = False  # at the first frame, not the last
-    frame_rate: int = 30
+    frame_rate: int = 32
     tries: Sequence[str] = ()
     presets: Mapping[str, Settings] = field(default_factory=dict)  # changes from the defaults
     challenges: Sequence[Challenge] = ()

@@ -1,0 +1,49 @@
+"""`python -m benchmarks [TOPIC ...]` prints one table of everything timed, beside its peers."""
+
+import os
+import pkgutil
+import sys
+from importlib import import_module
+from pathlib import Path
+
+TOPICS = [
+    module.name
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)])
+    if module.name not in ("__main__", "measure", "classroom")
+]
+
+
+def duration(seconds):
+    unit, scale = next((u, s) for u, s in [("s", 1), ("ms", 1e-3), ("µs", 0)] if seconds >= s)
+    return f"{float(f'{seconds / (scale or 1e-6):.3g}'):g} {unit}"
+
+
+def cells(row):
+    speed_up = row.theirs and row.theirs / row.ours
+    targets = []
+    if row.ratio:
+        targets.append(f"{row.ratio:g}×" + " **missed**" * (speed_up < row.ratio))
+    if row.within:
+        targets.append(duration(row.within) + " **missed**" * (row.ours > row.within))
+    return [
+        row.what + (f" ({row.note})" if row.note else ""),
+        duration(row.ours),
+        f"{row.peer}: {duration(row.theirs)}" if row.theirs else "",
+        f"{speed_up:.1f}×" if speed_up else "",
+        ", ".join(targets),
+    ]
+
+
+def main():
+    topics = sys.argv[1:] or TOPICS
+    if unknown := set(topics) - set(TOPICS):
+        sys.exit(f"No topic {', '.join(unknown)}. Choose from {', '.join(TOPICS)}.")
+    os.environ["RISKVIZ_DATA"] = os.path.join(os.devnull, "none")  # never time a download
+    print("| What | riskviz | Beside | Speed-up | Target |\n|---|--:|---|--:|---|")
+    for topic in topics:
+        for row in import_module(f"benchmarks.{topic}").rows():
+            print("| " + " | ".join(cells(row)) + " |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
