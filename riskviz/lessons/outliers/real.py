@@ -50,7 +50,7 @@ def real_task(settings: Settings, data_set: str) -> Task:
         outliers=outliers,
         test=test,
         shown=np.arange(len(training)),
-        reference=marks.dots(test.x, test.y, "held out", marks.INK, symbol="circle-open", size=5),
+        reference=marks.dots(test.x, test.y, "held out", marks.INK, symbol="diamond-open", size=5),
         x=marks.axis(f"{x_title}, scaled to 0–1", -0.02, 1.02),
         y=marks.axis(f"{y_title}, standardised", -3, 7),
     )
