@@ -36,20 +36,22 @@ def tail_view(
     X: NDArray, y: NDArray, theta: NDArray, threshold: NDArray, tail_fraction: float, ridge: float
 ) -> TailView:
     (n, d), norms = X.shape, np.sum(theta**2, axis=1)
-    residuals = y - theta @ X.T
-    squares = residuals**2
-    in_tail = (squares > (threshold - ridge * norms)[:, None]).astype(float)
+    # The residual is w·z, with z = (x, y) and w = (−θ, 1). So every mean is a moment of z.
+    z, w = np.c_[X, y], np.c_[-theta, np.ones(len(theta))]
+    in_tail = w @ z.T
+    np.square(in_tail, out=in_tail)
+    np.greater(in_tail, (threshold - ridge * norms)[:, None], out=in_tail)
     count = in_tail.sum(axis=1)
-    size = np.maximum(count, 1)[:, None]
+    products = np.einsum("ij,ik->ijk", z, z).reshape(n, -1)
+    moments = (in_tail @ products / np.maximum(count, 1)[:, None]).reshape(-1, d + 1, d + 1)
 
     # Given A the loss is a quadratic, so one Newton step reaches its minimum ℓ*(A).
-    pull = 2 * ridge * theta - 2 * (in_tail * residuals) @ X / size
-    products = np.einsum("ij,ik->ijk", X, X).reshape(n, -1)
-    hessian = 2 * (in_tail @ products / size).reshape(-1, d, d) + 2 * max(ridge, 1e-12) * np.eye(d)
+    pull = 2 * ridge * theta - 2 * np.einsum("kij,kj->ki", moments[:, :d], w)
+    hessian = 2 * moments[:, :d, :d] + 2 * max(ridge, 1e-12) * np.eye(d)
     newton_step = np.linalg.solve(hessian, pull[..., None])[..., 0]
     half_if_any, chance = np.where(count > 0, 0.5, np.nan), count / n
-    alignment = np.sum(theta * (residuals @ X), axis=1) / n
-    spread = squares @ np.sum(X**2, axis=1) / n
+    alignment = np.sum(theta * (w @ (z.T @ X)), axis=1) / n  # E[r θᵀx]
+    spread = np.sum(w * (w @ (z.T * np.sum(X**2, axis=1) @ z)), axis=1) / n  # E[r²‖x‖²]
     return TailView(
         chance=chance,
         gradient=np.c_[pull * chance[:, None], tail_fraction - chance] / tail_fraction,

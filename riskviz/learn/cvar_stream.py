@@ -145,7 +145,10 @@ def learn_rows(
         totals[ROWS] += count
         if not math.isfinite(totals[WORST_SQUARE]):
             return BAD_ROW, 0.0, beta, gamma
-        if not totals[BLOCK_LOSS] <= BLOW_UP * BLOCK * totals[WORST_SQUARE]:
+        error_left = targets[count - 1]  # no loss has yet shown what the last update did
+        for j in range(d + 1):
+            error_left -= columns[THETA, j] * scaled[count - 1, j]
+        if not totals[BLOCK_LOSS] + error_left**2 <= BLOW_UP * BLOCK * totals[WORST_SQUARE]:
             return THETA_DIVERGED, 0.0, beta, gamma
         if not math.isfinite(totals[THRESHOLD]):
             return THRESHOLD_DIVERGED, 0.0, beta, gamma

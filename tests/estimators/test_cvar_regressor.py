@@ -202,6 +202,14 @@ def test_other_causes_of_divergence_are_named(settings, name, method):
         getattr(CVaRSGDRegressor(standardize=False, **settings), method)(*linear())
 
 
+def test_one_explosive_update_is_refused_at_once_and_the_stream_goes_on():
+    X, y = linear()
+    model = CVaRSGDRegressor().partial_fit(X, y)
+    with pytest.raises(DivergenceError, match="step_size"):
+        model.set_params(step_size=1e6).partial_fit(X[:1], y[:1] + 5)
+    assert model.set_params(step_size="auto").partial_fit(X, y).score(X, y) > 0.98
+
+
 def test_a_fit_that_runs_out_of_steps_says_so(monkeypatch):
     monkeypatch.setattr("riskviz.estimators.cvar_sgd.MAX_STEPS", 10_000)
     X, y = linear()

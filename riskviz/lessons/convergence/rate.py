@@ -203,7 +203,7 @@ VIEW = View(
     run=run,
     draw=draw,
     frames=len(CHECKPOINTS),
-    poke=Poke("gap", "Click the plot to corrupt the label at that step."),
+    poke=Poke("gap", "Click the gap plot to corrupt the label at that step."),
     tries=(
         "Raise β: the line steepens and the floor rises. Keep going until it diverges.",
         "Lower γ until t is too slow to reach the VaR.",

@@ -21,7 +21,7 @@ from riskviz.lessons.kit.picture import Trace
 SAMPLES, MEAN, SPREAD, LIMIT = 2_000, 10.0, 1.0, 22.0
 EDGES = np.linspace(0, LIMIT, 89)
 ADDED = 10  # losses a click adds; one alone would not show
-POKE = Poke("losses", f"Click to add {ADDED} losses of that size to the shocks.")
+POKE = Poke("losses", f"Click the histogram to add {ADDED} losses of that size to the shocks.")
 RIVALS = {"steady": "steady", "wide": "wide bell", "mirror": "rare windfalls"}
 
 PARAMETERS = (

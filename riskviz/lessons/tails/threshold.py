@@ -30,19 +30,18 @@ def draw(run: Run, frame: int) -> Picture:
     value, above = float(objective(run, np.array(t))), float(np.mean(shocks.losses > t))
     thresholds = np.sort(np.r_[THRESHOLDS, shocks.var])
     curve = objective(run, thresholds)
+    traces = [
+        marks.line(thresholds, curve, "", shocks.colour, ghost=True),
+        marks.line([0, LIMIT], [0, LIMIT], "t alone", marks.GREY, dash="dot", width=1.5),
+        marks.dots([shocks.var], [shocks.cvar], "(VaR, CV@R)", marks.INK, symbol="star", size=12),
+        marks.dots([t], [value], "your t", marks.BLUE, size=13),
+    ]
     figure = Figure(
         "The curve t + E(Z − t)₊/α",
-        [
-            marks.line(thresholds, curve, "", shocks.colour, ghost=True),
-            marks.line([0, LIMIT], [0, LIMIT], "t alone", marks.GREY, dash="dot", width=1.5),
-            marks.dots(
-                [shocks.var], [shocks.cvar], "(VaR, CV@R)", marks.INK, symbol="star", size=12
-            ),
-            marks.dots([t], [value], "your t", marks.BLUE, size=13),
-        ],
+        traces,
         marks.axis("t threshold", 5, LIMIT),
         marks.axis("", 8, 30),
-        pick=lambda trace, i: {"threshold": round(float(thresholds[i]), 1)} if trace == 0 else {},
+        pick=lambda trace, point: {"threshold": round(float(traces[trace]["x"][point]), 1)},
     )
     losses = Figure(
         "Losses Z, with those above t shaded",
