@@ -31,7 +31,7 @@ def view(bench: Bench, with_challenges: bool) -> View:
         question="How much of the mean will you give for a shorter tail?",
         controls=("learner", *learner.names[: learner.on_show], "scoring_tail"),
         more=learner.names[learner.on_show :],
-        grid=("fit losses", "fit losses", "fit losses", "models models"),
+        grid=("fit losses", "fit losses", "models models"),
         run=bench.trial,
         draw=draw,
         tries=(
