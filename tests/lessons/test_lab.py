@@ -147,9 +147,12 @@ def test_a_slider_move_refits_no_baseline():
 
 
 @pytest.mark.parametrize("name", ["deliveries", "diabetes", "penguins"])
-def test_starting_settings_are_close_to_scikit_learns(name):
-    trial = opened(table=name, view="tune", seed=100).run
-    assert trial.yours.result.score > trial.peer.result.score - 0.05
+def test_starting_settings_are_close_to_scikit_learns_and_stable_at_any_risk_weight(name):
+    session = opened(table=name, view="tune", seed=100)
+    assert session.run.yours.result.score > session.run.peer.result.score - 0.05
+    for seed in (100, 101, 102):
+        session.change({"seed": seed, "risk_weight": session.lesson.declared["risk_weight"].high})
+        assert session.picture().notice == ""
 
 
 @pytest.mark.parametrize("learner", ["colk", "linear"])

@@ -54,7 +54,8 @@ class Lab:
     def on(cls, problem: Problem, learner: str, **kept: Any) -> "Lab":
         learner = learner if learner in learners.options(problem) else "colk"
         bench = Bench(problem, learners.learner_for(problem, learner))
-        return cls(bench, learner, *bench.learner.names[:2], **kept)
+        across, up = bench.learner.names[:2]
+        return cls(bench, learner, across, up, **kept)
 
     def with_table(self, content: Any, file_name: str | None) -> Lesson:
         source = Source.own(content, file_name, None if self.decimal == "auto" else self.decimal)

@@ -5,8 +5,9 @@ import pandas as pd
 from riskviz.data.reading.spelling import quoted
 from riskviz.lessons.kit import Picture, Score, Table, View
 from riskviz.lessons.lab.problem import Problem
+from riskviz.lessons.lab.readings import clipped
 
-PREVIEW_ROWS, PREVIEW_COLUMNS, CELL_CHARACTERS = 7, 40, 24
+PREVIEW_ROWS, PREVIEW_COLUMNS, CELL_CHARACTERS = 6, 40, 24
 
 
 def view(problem: Problem) -> View:
@@ -60,4 +61,4 @@ def _text(cell: object) -> str:
     if pd.api.types.is_scalar(cell) and pd.isna(cell):
         return "(missing)"
     text = f"{cell:.8g}" if isinstance(cell, float) else str(cell).removesuffix(" 00:00:00")
-    return text if len(text) <= CELL_CHARACTERS else text[: CELL_CHARACTERS - 1] + "…"
+    return clipped(text, CELL_CHARACTERS)

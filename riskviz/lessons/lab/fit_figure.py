@@ -1,6 +1,7 @@
 """A model's fit to the validation rows, for any task and any number of features."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -39,8 +40,12 @@ def _curves(problem: Problem, yours: Entry, others: Sequence[Entry]) -> Figure:
     x = np.linspace(*ends, 120)
     traces = [marks.dots(X[:, 0], y, opacity=0.6)]
     for entry in (*others, yours):
-        curve = (x, entry.model.predict(x[:, None])) if entry.model else (NOTHING, NOTHING)
-        traces.append(marks.line(*curve, entry.name, **readings.style(entry), ghost=entry is yours))
+        curve = entry.model.predict(x[:, None]) if entry.model else NOTHING
+        traces.append(
+            marks.line(
+                x[: len(curve)], curve, entry.name, **readings.style(entry), ghost=entry is yours
+            )
+        )
     points = getattr(yours.model, "dictionary_", NOTHING)
     heights = yours.model.predict(points) if len(points) else NOTHING
     traces.append(marks.dictionary_dots(points.ravel(), heights, showlegend=bool(len(points))))
@@ -60,7 +65,7 @@ def _predictions(problem: Problem, yours: Entry) -> Figure:
     if result := yours.result:
         y, predicted = actual, yours.model.predict(X)
         in_tail = result.losses[rows] >= np.quantile(result.losses, 1 - result.tail_fraction)
-    rest = {"opacity": 0.45, "size": 5, "ghost": True}
+    rest: dict[str, Any] = {"opacity": 0.45, "size": 5, "ghost": True}
     traces = [
         marks.line(ends, ends, "", marks.GREY, width=1),
         marks.dots(predicted[~in_tail], y[~in_tail], "the rest", marks.RISK_AWARE, **rest),
@@ -89,10 +94,15 @@ def _confusions(problem: Problem, yours: Entry) -> Figure:
         marks.shading(places, places, shares, scale, 0, 1, smooth=False, xgap=2, ygap=2),
         marks.labels(columns, rows, counts[rows, columns].tolist(), position="middle center"),
     ]
-    ticks = {"tickvals": places.tolist(), "ticktext": [plain(name[:14]) for name in names]}
+    ticks: dict[str, Any] = {
+        "tickvals": places.tolist(),
+        "ticktext": [plain(readings.clipped(name, 16)) for name in names],
+    }
     return Figure(
         "Validation rows by class",
         traces,
         marks.axis("predicted", -0.5, len(names) - 0.5, showgrid=False, **ticks),
-        marks.axis(problem.target, len(names) - 0.5, -0.5, showgrid=False, **ticks),
+        marks.axis(
+            problem.target, len(names) - 0.5, -0.5, showgrid=False, automargin=True, **ticks
+        ),
     )

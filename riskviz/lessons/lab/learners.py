@@ -117,7 +117,7 @@ def _with_room_for_risk(model: COLKRegressor, problem: Problem) -> COLKRegressor
     changes = {
         name: shrink * model.resolved_params_[name] for name in ("step_size", "compression_budget")
     }
-    roomy = COLKRegressor(**model.resolved_params_ | changes | {"risk_cap": ROOMY_CAP})
+    roomy = COLKRegressor(**model.resolved_params_).set_params(risk_cap=ROOMY_CAP, **changes)
     score = roomy.fit(*problem.train).score(*problem.validation)
     return roomy if score >= model.score(*problem.validation) - TOLERATED_R2 else model
 

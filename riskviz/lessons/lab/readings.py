@@ -27,6 +27,10 @@ def number(value: float | None) -> str:
     return NONE if value is None else format(value, number_format(value))
 
 
+def clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
 def percent(share: float) -> str:
     return f"{100 * share:.3g}%"
 

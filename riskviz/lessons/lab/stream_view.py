@@ -37,7 +37,7 @@ def view(bench: Bench) -> View:
         frame_rate=5,
         tries=(
             "Press play to watch the fit form.",
-            "Pin a run, then compare a smaller and a larger step size.",
+            "The step size starts out chosen for several passes. If one falls short, raise it.",
         ),
         presets=learner.presets,
     )

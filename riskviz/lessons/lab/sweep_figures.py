@@ -74,16 +74,16 @@ def _pick(cells: Cells, traces: Sequence[Any], trace: int, point: Any) -> Settin
 
 
 def _heatmap(cells: Cells) -> Figure:
-    across, up = [*cells.grid.values(), [0]][:2]
-    places = np.arange(len(cells.values)).reshape(len(across), len(up)).T
+    across, up = [*map(len, cells.grid.values()), 1][:2]
+    places = np.arange(len(cells.values)).reshape(across, up).T
     risk = cells.means["cvar"]
     low, high = 0.0, 1.0
     if cells.best is not None:
         low = float(risk[cells.best])
         high = min(float(np.quantile(risk[cells.scored], 0.9)), WORST_SHOWN * low or np.inf)
     heat = marks.shading(
-        range(len(across)),
-        range(len(up)),
+        range(across),
+        range(up),
         risk[places],
         VIRIDIS,
         low,
@@ -100,11 +100,11 @@ def _heatmap(cells: Cells) -> Figure:
     middle = "middle center"
     traces = [
         heat,
-        marks.labels(*np.divmod(failed, len(up)), "×" * len(failed), marks.INK, middle),
-        marks.labels(*np.divmod(best, len(up)), "★" * len(best), "#000000", middle),
+        marks.labels(*np.divmod(failed, up), "×" * len(failed), marks.INK, middle),
+        marks.labels(*np.divmod(best, up), "★" * len(best), "#000000", middle),
     ]
     if not cells.records:
-        centre = [(len(across) - 1) / 2], [(len(up) - 1) / 2]
+        centre = [(across - 1) / 2], [(up - 1) / 2]
         traces[2] = marks.labels(*centre, ["Press “Run the sweep”"], marks.INK, middle)
     axes = [_cell_axis(slider, cells.grid[slider.name]) for slider in cells.swept]
     x, y = [*axes, marks.axis("", -0.5, 0.5, visible=False)][:2]
@@ -114,8 +114,9 @@ def _heatmap(cells: Cells) -> Figure:
 
 def _cell_axis(slider: Number, values: list[float], most: int = 7) -> dict[str, Any]:
     places = list(range(0, len(values), math.ceil(len(values) / most)))
-    ticks = {"tickvals": places, "ticktext": [slider.describe(values[i]) for i in places]}
-    return marks.axis(slider.label, -0.5, len(values) - 0.5, showgrid=False, **ticks)
+    texts = [slider.describe(values[place]) for place in places]
+    ends = -0.5, len(values) - 0.5
+    return marks.axis(slider.label, *ends, showgrid=False, tickvals=places, ticktext=texts)
 
 
 def _frontier(cells: Cells, trial: Trial) -> Figure:
@@ -141,7 +142,7 @@ def _size(cells: Cells, trial: Trial) -> Figure:
     values = cells.grid[slider.name]
     column = np.arange(count) // (count // len(values))
     shown, ends = _shown(cells, [error], [its_error])
-    dots = _dots(cells, column, error, shown, "cells", marks.GREY)
+    dots = _dots(cells, column, error, shown, name="cells")
     level = [-1, len(values)], [its_error] * 2
     rule = marks.line(*level, "risk-neutral", marks.RISK_NEUTRAL, dash="dash", hoverinfo="skip")
     x, y = _cell_axis(slider, values, most=4), marks.axis(name, *ends[0])
@@ -164,11 +165,9 @@ def _shown(
     return shown, ends
 
 
-def _dots(
-    cells: Cells, x: np.ndarray, y: np.ndarray, which: np.ndarray, *style: Any, **more: Any
-) -> Trace:
+def _dots(cells: Cells, x: np.ndarray, y: np.ndarray, which: np.ndarray, **style: Any) -> Trace:
     hover = {"hovertext": [cells.hover(cell) for cell in which], "hoverinfo": "text"}
-    return marks.dots(x[which], y[which], *style, **hover, **more)
+    return marks.dots(x[which], y[which], **style) | hover
 
 
 def _trade_off(
@@ -183,8 +182,8 @@ def _trade_off(
     line = {"mode": "lines+markers", "line": {"color": marks.RISK_AWARE, "width": 1.5}}
     at = [[] if value is None else [value] for value in baseline]
     traces = [
-        _dots(cells, x, y, shown, "", marks.GREY, opacity=0.7),
-        _dots(cells, x, y, edge, "frontier", marks.RISK_AWARE, size=8) | line,
+        _dots(cells, x, y, shown, opacity=0.7),
+        _dots(cells, x, y, edge, name="frontier", colour=marks.RISK_AWARE, size=8) | line,
         marks.dots(at[0], at[1], "risk-neutral", marks.RISK_NEUTRAL, symbol="diamond", size=10),
     ]
     axes = marks.axis(titles[1], *x_ends), marks.axis(titles[2], *y_ends)

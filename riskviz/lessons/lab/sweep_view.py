@@ -85,12 +85,12 @@ def study(swept: tuple[Number, ...], trial: Trial) -> Iterator[Progress]:
         for done, record in enumerate(fits, start=1):
             records.append(record)
             is_due = (len(plan) - done) % max(len(plan) // REPAINTS, 1) == 0
-            cells = Cells(swept, grid, records.copy()) if is_due else None
-            yield Progress(done, len(plan), cells and _picture(cells, trial, seeds, len(plan)))
+            picture = _picture(Cells(swept, grid, records), trial, seeds) if is_due else None
+            yield Progress(done, len(plan), picture)
 
 
-def _picture(cells: "Cells", trial: Trial, seeds: range, total: int) -> Picture:
-    done = len(cells.records)
+def _picture(cells: Cells, trial: Trial, seeds: range) -> Picture:
+    done, total = len(cells.records), len(cells.values) * len(seeds)
     sentence = f"After {done:,} of {total:,} fits, the" if done < total else "In the sweep, the"
     if (best := cells.best) is None:
         sentence = "Every cell so far diverged. Lower the step size, or sweep it."
@@ -100,15 +100,15 @@ def _picture(cells: "Cells", trial: Trial, seeds: range, total: int) -> Picture:
             f"{Cells.describe(cells.swept, cells.settings(best))}."
         )
         if count := int(cells.diverged.sum()):
-            sentence += f" {count} diverged (×)."
+            sentence += f" Cells that diverged (×): {count}."
     held = trial.bench.learner.arguments(trial.settings)
     del held["random_state"]
-    rows = ({**held, **record} for record in cells.records)
+    rows = [held | record for record in cells.records]
     return Picture(
         figures(cells, trial),
         f"{sentence} {trial.bench.problem.sampling}".strip(),
         files={
-            "lab_sweep.csv": partial(downloads.results_csv, trial, list(rows)),
+            "lab_sweep.csv": partial(downloads.results_csv, trial, rows),
             "lab_sweep.py": partial(downloads.sweep_script, trial, cells.grid, seeds),
         },
     )

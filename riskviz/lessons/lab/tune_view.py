@@ -31,7 +31,7 @@ def view(bench: Bench, with_challenges: bool) -> View:
         question="How much of the mean will you give for a shorter tail?",
         controls=("learner", *learner.names[: learner.on_show], "scoring_tail"),
         more=learner.names[learner.on_show :],
-        grid=("fit losses", "fit losses", "models models"),
+        grid=(*["fit losses"] * 5, *["models models"] * 2),
         run=bench.trial,
         draw=draw,
         tries=(
@@ -56,7 +56,7 @@ def draw(trial: Trial, frame: int) -> Picture:
         sentence = (
             f"{readings.against_neutral(trial.yours, trial.neutral)} The tail is "
             f"{result.tail_rows:g} of {len(result.losses):,} rows"
-            f"{', so small differences are luck' if result.tail_rows < 30 else ''}."
+            f"{', so small differences may be luck' if result.tail_rows < 30 else ''}."
         )
     records = readings.records(trial, trial.entries, "validation")
     return Picture(
