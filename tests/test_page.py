@@ -105,15 +105,14 @@ def test_points_are_added_undone_cleared_and_limited(visitor):
 
 
 def test_a_study_follows_the_main_plot_and_never_shows_outdated_numbers():
-    view = next(v for v in riskviz.show("regions").session.lesson.views if v.study)
-    visitor = Visitor(riskviz.show("regions", view=view.name))
+    visitor = Visitor(riskviz.show("outliers", view="runs"))
     first = visitor.last("scene")
     assert first["study"]["running"]
     wait_until(lambda: not visitor.last("scene")["study"]["running"])
     assert set(visitor.last("scene")["present"]) > set(first["present"])
     visitor.page.controls.by_name["seed"].value = 1
     assert visitor.last("scene")["present"] == first["present"]
-    visitor.page.close()
+    wait_until(lambda: not visitor.last("scene")["study"]["running"])
 
 
 def test_lessons_open_on_demand_keep_their_settings_and_leak_no_widgets():

@@ -40,7 +40,7 @@ class Parameter(ABC):
 
     def describe(self, value: Any) -> str:
         """The value for a reader."""
-        return f"{len(value)} in all"
+        return str(len(value))
 
     def check(self, value: Any, *, encoded: bool = False) -> Any:
         """The valid value, or a `ValueError` that names the parameter."""

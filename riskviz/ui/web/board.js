@@ -66,7 +66,7 @@ class Board {
     this.clear();
     this.key = key + grid;
     const rows = grid.map((row) => row.trim().split(/\s+/));
-    this.panels.style.setProperty("--areas", grid.map((row) => `"${row}"`).join(" "));
+    this.panels.style.setProperty("--areas", grid.map((row) => `"${row}" "${row}"`).join(" "));
     this.panels.style.setProperty("--columns", rows[0].length);
     this.panels.style.setProperty("--rows", rows.length);
     for (const name of new Set(rows.flat())) {

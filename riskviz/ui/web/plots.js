@@ -80,11 +80,11 @@ class Plot {
     this.size = [width, height].join();
     const { data, layout } = this.panel.spec;
     const size = width < 420 || height < 200 ? 12 : innerWidth > 1700 ? 17 : 14;
-    const axis = (given, standoff) => ({ fixedrange: true, ...given, title: { ...given.title, standoff } });
+    const axis = (given, standoff) => ({ fixedrange: true, ticklabelstandoff: 3, ...given, title: { ...given.title, standoff, font: { size } } });
     const titled = (given) => (given.title?.text ? 1.5 * size : 0);
     const first = !this.canvas.on;
     this.Plotly.react(this.canvas, data, {
-      margin: { l: 3.1 * size + titled(layout.yaxis), r: 14, t: 8, b: 1.6 * size + titled(layout.xaxis) },
+      margin: { l: 3.3 * size + titled(layout.yaxis), r: 18, t: 8, b: 1.8 * size + titled(layout.xaxis) },
       hovermode: this.pokable ? false : "closest",
       ...layout,
       width, height, title: undefined, showlegend: false, dragmode: false,
