@@ -3,6 +3,16 @@
 import numpy as np
 
 
+def true_curve(X):
+    return 2 * X[:, 0] + 3 * np.sin(6 * X[:, 0])
+
+
+def curve(rows, seed=100):
+    rng = np.random.default_rng(seed)
+    X = rng.random((rows, 1))
+    return X, true_curve(X) + rng.normal(0, 0.3, rows)
+
+
 def gram(settings, A, B):
     if settings.kernel == "polynomial":
         return (A @ B.T + settings.kernel_offset) ** settings.degree

@@ -1,4 +1,4 @@
-"""How the COLK estimators choose what is left "auto". docs/colk.md gives the reasons."""
+"""How the COLK estimators choose what is left "auto". docs/colk.md lists the rules."""
 
 import math
 from dataclasses import fields
@@ -10,28 +10,13 @@ import numpy as np
 from riskviz.estimators.colk_passes import make_passes
 from riskviz.learn.colk import Learner, Settings
 
-T = dict(
-    step=0.25,
-    hstep=0.5,
-    eps=0.3,
-    heps=0.3,
-    ridge=1.0,
-    hridge=0.5,
-    width=1.5,
-    steps=30000,
-    maxp=30,
-    pts=300,
-    z=1.0,
-    psteps=6000,
-    ppass=8,
-    cstep=0.1,
-    csteps=150000,
-)
 PILOT_ROWS = 4000
+PILOT_STEPS = 6000
 FOLDS = 4
-HELD_OUT = 800  # Folds are run until this many rows have been scored.
+HELD_OUT = 1200  # Folds are run until this many rows have been scored.
 STRIDE = 1.6  # between the bandwidths tried
 STREAM_ROWS = 10_000  # A stream's ridge is that of a table this long.
+SETTING_NAMES = frozenset(field.name for field in fields(Settings))
 
 
 def spread(deviations: np.ndarray) -> float:
@@ -46,7 +31,7 @@ def spread(deviations: np.ndarray) -> float:
 class Survey:
     """Training rows as the learner sees them, and facts about them, each found on first use.
 
-    No fact depends on a setting, so changing one setting leaves the others' choices alone.
+    No fact depends on a setting, so the cells of a sweep share them.
     """
 
     def __init__(self, X: np.ndarray, y: np.ndarray, n_classes: int) -> None:
@@ -54,7 +39,29 @@ class Survey:
 
     @cached_property
     def unit(self) -> float:
+        """The size of a typical target."""
         return 1.0 if self.n_classes else spread(self.y)
+
+    @cached_property
+    def pilot(self) -> tuple[float, float]:
+        """The bandwidth, and the noise level: a typical held-out residual or hinge loss."""
+        X = self._sample[0]
+        rows, features = X.shape
+        # SVC's usual bandwidth, narrowed where there are many rows for so few features.
+        start = math.sqrt((X - X[0]).var(axis=0).sum() / 2) or 1.0
+        start *= max(rows / 100, 1) ** (-1 / (3 + features**2))
+        best, errors = 0, self._held_out_errors(start)
+        for powers in (range(-1, -9, -1), [1]):
+            for power in powers if best == 0 else ():
+                rival = self._held_out_errors(start * STRIDE**power)
+                gain = self._penalty(errors) - self._penalty(rival)
+                doubt = gain.std() / math.sqrt(len(gain))
+                if gain.mean() > doubt * math.sqrt(abs(power - best)):  # More tries, more luck.
+                    best, errors = power, rival
+                elif gain.mean() <= -doubt:
+                    break
+        noise = float(np.minimum(errors, 2).mean()) if self.n_classes else spread(errors)
+        return start * STRIDE**best, max(noise, 0.05 * self.unit)
 
     @cached_property
     def _sample(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -69,99 +76,78 @@ class Survey:
     def _held_out_errors(self, bandwidth: float) -> np.ndarray:
         """Absolute residuals or hinge losses of short fits, on rows that they have not seen."""
         X, y, folds = self._sample
-        errors: list[float] = []
+        loss = "hinge" if self.n_classes else "huber"
+        given = {"loss": loss, "bandwidth": bandwidth, "risk_weight": 0.0, "max_points": 100}
+        errors: list[np.ndarray] = []
         for fold in range(folds.max() + 1):
             held = folds == fold
-            seen = ~held if not held.all() else held
+            seen = held if held.all() else ~held
             rows = int(seen.sum())
-            loss = "hinge" if self.n_classes else "huber"
-            given = {"loss": loss, "bandwidth": bandwidth, "risk_weight": 0.0, "max_points": 100}
             settings = choose(given, self, rows, noise=0.3 * self.unit)
             learner = Learner(settings, X.shape[1], self.n_classes)
-            passes = min(math.ceil(T["psteps"] / rows), T["ppass"])
+            passes = min(math.ceil(PILOT_STEPS / rows), 8)
             make_passes(learner, X[seen], y[seen], passes, seed=0, cutoff=None)
             model = learner.model()
             if self.n_classes:
-                errors.extend(model.losses(X[held], y[held]))
+                errors.append(model.losses(X[held], y[held]))
             else:
-                errors.extend(np.abs(model.predict(X[held]) - y[held]))
-            if len(errors) >= HELD_OUT:
+                errors.append(np.abs(model.predict(X[held]) - y[held]))
+            if sum(map(len, errors)) >= HELD_OUT:
                 break
-        return np.array(errors)
+        return np.concatenate(errors)
 
-    def _score(self, errors: np.ndarray) -> np.ndarray:
-        """Errors clipped, so that outliers cannot decide between bandwidths."""
-        clipped = np.minimum(errors / self.unit, 2.0)
-        return clipped if self.n_classes else clipped**2
-
-    @cached_property
-    def pilot(self) -> tuple[float, float]:
-        """The bandwidth and the noise level.
-
-        The search starts from SVC's usual bandwidth, and goes on while held-out rows clearly gain.
-        """
-        X = self._sample[0]
-        best = math.sqrt((X - X[0]).var(axis=0).sum() / 2) or 1.0
-        errors = self._held_out_errors(start := best)
-        for stride, tries in ((1 / STRIDE, 8), (STRIDE, 1)):
-            for power in range(1, tries + 1):
-                bandwidth = start * stride**power
-                rival = self._held_out_errors(bandwidth)
-                gain = self._score(errors) - self._score(rival)
-                doubt = T["z"] * gain.std() / math.sqrt(len(gain))
-                if gain.mean() > doubt:
-                    best, errors = bandwidth, rival
-                elif gain.mean() <= -doubt:
-                    break
-            if best != start:
-                break
-        return best, max(spread(errors), 0.05 * self.unit)
+    def _penalty(self, errors: np.ndarray) -> np.ndarray:
+        """Mistakes, or squared residuals clipped so that outliers cannot choose the bandwidth."""
+        return (errors >= 1) * 1.0 if self.n_classes else np.minimum(errors / self.unit, 2) ** 2
 
 
 def choose(
     given: dict[str, Any], survey: Survey, rows: int | None, noise: float | None = None
 ) -> Settings:
-    """Settings for a table of `rows` rows, or a stream (None). What is not given is chosen."""
-    names = {field.name for field in fields(Settings)}
-    chosen = {name: value for name, value in given.items() if name in names and value != "auto"}
+    """Settings for a table of `rows` rows, or a stream (None). What is not given is chosen.
+
+    The pilot fits run only if a choice needs them. They pass in a `noise` of their own.
+    """
+    chosen = {name: v for name, v in given.items() if name in SETTING_NAMES and v != "auto"}
     loss, features = chosen["loss"], survey.X.shape[1]
-    gaussian = chosen.get("kernel", "gaussian") == "gaussian"
+    gaussian = chosen.get("kernel") != "polynomial"
+    height = 1.0 if gaussian else _polynomial_height(survey.X, chosen)
 
     def noise_level() -> float:
         return noise or survey.pilot[1]
 
+    # Given steps, a given budget and the squared loss leave a stream's recursion as it is written.
     chosen.setdefault("average", rows is not None or "step_size" not in chosen)
     chosen.setdefault("risk_cap", 1.0 if loss == "huber" else None)
-    if "max_points" not in chosen:
-        few = 100 if features <= 3 else T["pts"]
-        chosen["max_points"] = 1000 if "compression_budget" in chosen else few
+    enough = 100 if features <= 3 else min(max(7 * features, 300), 700)
+    chosen.setdefault("max_points", 1000 if "compression_budget" in chosen else enough)
+
     if gaussian and "bandwidth" not in chosen:
         chosen["bandwidth"] = survey.pilot[0]
     if loss == "huber" and "huber_width" not in chosen:
-        chosen["huber_width"] = T["width"] * noise_level()
-
-    height = 1.0 if gaussian else _polynomial_height(survey.X, chosen)
+        chosen["huber_width"] = 2 * noise_level()
     if "step_size" not in chosen:
         chosen["step_size"] = _safe_step(chosen, survey) / height
     if "ridge" not in chosen:
-        share = (
-            T["hridge"] if loss == "hinge" else 2 * T["ridge"] * (noise_level() / survey.unit) ** 2
-        )
-        chosen["ridge"] = height * share / (rows or STREAM_ROWS)
+        if loss == "hinge":  # Classes that overlap in few dimensions need the most smoothing.
+            strength = 0.2 + 5 * noise_level() * min(2 / features, 1) ** 2
+        else:
+            strength = 1.2 * (noise_level() / survey.unit) ** 2
+        chosen["ridge"] = strength * height / (rows or STREAM_ROWS)
     if "compression_budget" not in chosen:
-        slope = T["heps"] if loss == "hinge" else 2 * T["eps"] * noise_level()
+        # A share of a typical step's norm. Points are cheap in few dimensions, so keep more.
+        slope = 0.4 if loss == "hinge" else 0.05 * min(features, 6) * noise_level()
         chosen["compression_budget"] = chosen["step_size"] * slope * math.sqrt(height)
     return Settings(**chosen, when_full="drop_cheapest")
 
 
 def choose_passes(settings: Settings, rows: int) -> int:
-    if settings.cvar_limit is not None:
-        return min(math.ceil(T["csteps"] / rows), 400)
-    return min(math.ceil(T["steps"] / rows), T["maxp"])
+    steps, most = (20_000, 30) if settings.cvar_limit is None else (80_000, 400)
+    return min(math.ceil(steps / rows), most)
 
 
 def _polynomial_height(X: np.ndarray, chosen: dict[str, Any]) -> float:
-    """A κ(x, x) that few rows exceed by much."""
+    """A κ(x, x) that no row exceeds by much."""
     heights = (np.einsum("ij,ij->i", X, X) + chosen["kernel_offset"]) ** chosen["degree"]
     return float(max(heights.mean(), heights.max() / 4)) or 1.0
 
@@ -169,10 +155,9 @@ def _polynomial_height(X: np.ndarray, chosen: dict[str, Any]) -> float:
 def _safe_step(chosen: dict[str, Any], survey: Survey) -> float:
     """α for κ(x, x) = 1, small enough for the largest weight that a row's slope can get."""
     if chosen["loss"] == "hinge":
-        if chosen.get("cvar_limit") is not None:
-            return min(T["cstep"] * chosen["tail_fraction"], T["hstep"])
-        return T["hstep"] / (1 + 2 * chosen["risk_weight"])
+        free = chosen.get("cvar_limit") is None
+        return (0.5 if free else 0.12 * chosen["tail_fraction"]) / (1 + 2 * chosen["risk_weight"])
     boost = chosen["risk_cap"]
     if boost is None:
         boost = 2 * chosen["risk_weight"] * np.abs(survey.y).max() ** 2
-    return float(min(T["step"], 0.5 / (1 + boost)))
+    return float(min(0.25, 0.5 / (1 + boost)))

@@ -109,7 +109,7 @@ class Learner:
         self._state = np.zeros(1, colk_loop.STATE)
         self._previous = np.zeros(n_features)
         self._bumps = np.zeros((3, self._outputs))
-        self._use(dictionary.allocate(n_features, self._outputs, 1 + settings.average, 32))
+        self._use(dictionary.allocate(n_features, self._outputs * (1 + settings.average), 32))
 
     def _use(self, points: dictionary.Dictionary) -> None:
         self._dictionary = points
@@ -210,7 +210,7 @@ class Learner:
             learner._state[name] = value
         points, rows = saved["points"], saved["rows"]
         gram = Model(settings, points.T, np.eye(len(rows)), rows).scores(points.T)
-        learner._use(dictionary.rebuilt(points, saved["weights"], rows, saved["outputs"], gram))
+        learner._use(dictionary.rebuilt(points, saved["weights"], rows, gram))
         return learner
 
 

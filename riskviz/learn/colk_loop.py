@@ -84,7 +84,7 @@ def run(
     s, kernel, state, tally = settings[0], kernels[0], states[0], d.tally[0]
     bump, previous_bump, scores = bumps[0], bumps[1], bumps[2]
     k, previous_k, costs = scratch[0], scratch[1], scratch[2]
-    outputs, known = tally["outputs"], False
+    outputs, known = len(scores), False
     for row in range(len(X)):
         step, size = state["steps"], tally["size"]
         if size + 2 > len(k):

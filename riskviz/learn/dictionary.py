@@ -19,7 +19,6 @@ LANES = 8  # Loops run to a multiple of this, so that they end on a whole vector
 TALLY = np.dtype(
     [
         ("size", "i8"),
-        ("outputs", "i8"),
         ("settled", "i8"),  # the rows of R that `precision` has summed
         ("drops", "i8"),  # in this step
         ("spent", "f8"),  # the squared error of this step's drops
@@ -33,7 +32,7 @@ class Dictionary(NamedTuple):
 
     tally: np.ndarray  # one TALLY
     points: np.ndarray  # (features, room)
-    weights: np.ndarray  # (outputs, room), followed by as many rows again for an average of f
+    weights: np.ndarray  # (outputs, room); an average of f counts as further outputs
     rows: np.ndarray  # the row of the stream that each point came from
     norms: np.ndarray  # κ(d, d)
     factor: np.ndarray  # R
@@ -42,15 +41,13 @@ class Dictionary(NamedTuple):
     dropped: np.ndarray  # (2, room): the stream row and squared error of each drop in this step
 
 
-def allocate(features: int, outputs: int, copies: int, room: int) -> Dictionary:
-    """An empty dictionary with `copies` sets of weights, and room for at least `room` points."""
+def allocate(features: int, outputs: int, room: int) -> Dictionary:
+    """An empty dictionary with room for at least `room` points."""
     room = (room // (2 * LANES) + 1) * 2 * LANES + LANES  # An odd multiple spreads over the cache.
-    tally = np.zeros(1, TALLY)
-    tally["outputs"] = outputs
     return Dictionary(
-        tally=tally,
+        tally=np.zeros(1, TALLY),
         points=np.zeros((features, room)),
-        weights=np.zeros((copies * outputs, room)),
+        weights=np.zeros((outputs, room)),
         rows=np.zeros(room, np.int64),
         norms=np.zeros(room),
         factor=np.zeros((room, room)),
@@ -62,19 +59,18 @@ def allocate(features: int, outputs: int, copies: int, room: int) -> Dictionary:
 
 def enlarged(old: Dictionary) -> Dictionary:
     """The same dictionary with twice the room."""
-    outputs = int(old.tally["outputs"][0])
-    new = allocate(len(old.points), outputs, len(old.weights) // outputs, 2 * len(old.rows))
+    new = allocate(len(old.points), len(old.weights), 2 * len(old.rows))
     for source, target in zip(old, new, strict=True):
         target[tuple(map(slice, source.shape))] = source
     return new
 
 
 def rebuilt(
-    points: np.ndarray, weights: np.ndarray, rows: np.ndarray, outputs: int, gram: np.ndarray
+    points: np.ndarray, weights: np.ndarray, rows: np.ndarray, gram: np.ndarray
 ) -> Dictionary:
     """A dictionary of these points, with R worked out afresh from their Gram matrix."""
     size = len(rows)
-    d = allocate(len(points), outputs, len(weights) // outputs, size + 2)
+    d = allocate(len(points), len(weights), size + 2)
     d.tally["size"] = d.tally["settled"] = size
     d.points[:, :size], d.weights[:, :size] = points, weights
     d.rows[:size], d.norms[:size] = rows, gram.diagonal()
@@ -198,7 +194,7 @@ def _drop(d: Dictionary, gone: int) -> None:
     cost = 0.0
     for output in range(len(d.weights)):
         share = d.weights[output, gone] / pivot
-        cost += share * share if output < tally["outputs"] else 0.0
+        cost += share * share
         for j in range(size):
             d.weights[output, j] -= share * carry[j]
     _log_drop(d, d.rows[gone], cost)
@@ -231,7 +227,7 @@ def _cheapest(d: Dictionary, costs: np.ndarray) -> tuple[int, float]:
     for i in range(tally["settled"], size):
         for j in range(padded(size)):
             precision[j] += d.factor[i, j] * d.factor[i, j]
-    for output in range(tally["outputs"]):
+    for output in range(len(d.weights)):
         for j in range(padded(size)):
             costs[j] += d.weights[output, j] * d.weights[output, j]
     for j in range(padded(size)):
@@ -268,7 +264,7 @@ def truncate(d: Dictionary, limit: int) -> None:
         best, least = 0, math.inf
         for j in range(tally["size"]):
             squares = 0.0
-            for output in range(tally["outputs"]):
+            for output in range(len(d.weights)):
                 squares += d.weights[output, j] ** 2
             if squares < least:
                 best, least = j, squares

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from riskviz.learn.colk import Learner, Settings, train
+from riskviz.learn.colk import Learner, Model, Settings, train
 from tests import colk_reference as reference
 
 CURVE = Settings(step_size=0.1, ridge=0.01, bandwidth=0.15, compression_budget=0.01)
@@ -22,13 +22,12 @@ VARIANTS = {
 }
 
 
-def stream(settings, rows, seed=100):
-    rng = np.random.default_rng(seed)
-    if settings.loss == "hinge":
-        y = rng.integers(3, size=rows)
-        return rng.normal(np.c_[y, y % 2], 0.5), y
-    X = rng.random((rows, 1))
-    return X, 2 * X[:, 0] + 3 * np.sin(6 * X[:, 0]) + rng.normal(0, 0.3, rows)
+def stream(settings, rows):
+    if settings.loss != "hinge":
+        return reference.curve(rows)
+    rng = np.random.default_rng(100)
+    y = rng.integers(3, size=rows)
+    return rng.normal(np.c_[y, y % 2], 0.5), y
 
 
 @pytest.mark.parametrize("name", VARIANTS)
@@ -74,3 +73,90 @@ def test_a_step_reports_its_true_error_and_stays_within_the_budget(name):
         assert step.dropped_costs.sum() == pytest.approx(step.error**2)
         assert set(before.rows) - set(after.rows) <= set(step.dropped_rows)
         assert step.loss == pytest.approx(before.losses(X[[n]], y[[n]])[0])
+
+
+@pytest.mark.parametrize(
+    ("change", "inputs", "rank"),
+    [
+        ({}, lambda X: np.round(4 * X) / 4, 5),
+        ({}, lambda X: np.round(4 * X) / 4 + 1e-9 * X, 5),
+        ({"kernel": "polynomial", "degree": 2, "step_size": 0.02}, lambda X: X, 3),
+        ({"kernel": "polynomial", "kernel_offset": 0, "step_size": 0.02}, np.round, 1),
+        ({}, lambda X: X, 30),
+    ],
+    ids=["repeats", "near repeats", "finite rank", "zero rows", "dense"],
+)
+def test_with_no_budget_a_singular_gram_matrix_gives_plain_kernel_sgd(change, inputs, rank):
+    settings = replace(CURVE, compression_budget=0, **change)
+    X, y = stream(settings, 2000)
+    X = inputs(X)
+    run = train(settings, X, y)
+    uncompressed = train(replace(settings, when_full="drop_smallest", max_points=4000), X, y)
+    assert run.sizes.max() <= rank
+    np.testing.assert_allclose(run.model.predict(X), uncompressed.model.predict(X), atol=2e-3)
+
+
+@pytest.mark.parametrize("budget", [0.03, 1e-3, 0])
+def test_the_inverse_gram_matrix_does_not_drift_over_a_million_steps(budget):
+    learner = Learner(replace(CURVE, compression_budget=budget), 1)
+    assert len(learner.learn(*reference.curve(1_000_000))) == 1_000_000
+    points = learner.model().dictionary
+    factor = learner._dictionary.factor[: len(points), : len(points)]
+    identity = factor @ reference.gram(CURVE, points, points) @ factor.T
+    np.testing.assert_allclose(identity, np.eye(len(points)), atol=1e-8 if budget else 1e-2)
+
+
+def test_the_average_weighs_recent_steps_most():
+    settings = replace(CURVE, compression_budget=1e-7)
+    X, y = stream(settings, 200)
+    n = np.arange(1, 201)
+    curves = [model.predict(X) for model in train(settings, X, y, n).snapshots]
+    expected = np.average(curves, axis=0, weights=n * (n + 1) * (n + 2))
+    averaged = train(replace(settings, average=True), X, y).model
+    np.testing.assert_allclose(averaged.predict(X), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "change", [{"step_size": 1.2, "risk_weight": 0}, {"risk_weight": 1e300}, {"ridge": 25}]
+)
+def test_a_diverging_run_stops_on_its_last_sound_model(change):
+    X, y = stream(CURVE, 2000)
+    run = train(replace(CURVE, **change), X, y, checkpoints=[0, 2000])
+    assert run.status == "diverged"
+    assert run.model.steps == run.snapshots[1].steps == len(run.sizes) < 2000
+    assert np.abs(run.model.predict(X)).max() < 1e4
+    assert not run.snapshots[0].predict(X).any()
+
+
+def test_a_full_dictionary_stops_the_run_or_forces_points_out():
+    X, y = stream(CURVE, 300)
+    stopped = train(replace(CURVE, max_points=5), X, y)
+    assert (stopped.status, stopped.sizes.max()) == ("full", 5)
+    assert stopped.model.steps == np.argmax(train(CURVE, X, y).sizes > 5) + 1
+    forced = train(replace(CURVE, max_points=5, when_full="drop_cheapest"), X, y)
+    assert (forced.status, forced.sizes.max(), forced.model.steps) == ("ok", 5, 300)
+
+
+def test_the_gaussian_kernel_is_exact_to_rounding_at_any_distance():
+    X = np.r_[np.linspace(0, 14, 1001), 1e3, 1e200][:, None]
+    bump = Model(Settings(bandwidth=1), np.zeros((1, 1)), np.ones((1, 1)), np.zeros(1))
+    expected = np.r_[np.exp(-(X[:-2, 0] ** 2) / 2), 0, 0]
+    np.testing.assert_allclose(bump.predict(X), expected, rtol=1e-15)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: Settings(tracking_rate=2), "tracking_rate must be above 0 and at most 1"),
+        (lambda: Settings(ridge=np.nan), "ridge must be a finite number"),
+        (lambda: Settings(kernel="rbf"), "kernel must be one of"),
+        (lambda: train(CURVE, [[np.nan]], [1]), "NaN"),
+        (lambda: train(CURVE, [[1], [2]], [1]), "y must have the shape"),
+        (lambda: train(CURVE, [[1]], [1, 2]), "y must have the shape"),
+        (lambda: train(HINGE, [[1]], [3], n_classes=3), "labels from 0 to 2"),
+        (lambda: train(CURVE, [[1]], [1]).model.predict([[1, 2]]), "X must have the shape"),
+    ],
+)
+def test_bad_input_is_named(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()

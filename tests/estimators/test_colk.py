@@ -1,0 +1,183 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import datasets
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+from riskviz import COLKClassifier, COLKRegressor, DivergenceError
+from riskviz.learn.colk import Settings
+from tests import colk_reference as reference
+
+EXPLICIT = {
+    "step_size": 0.1,
+    "tracking_rate": 0.05,
+    "ridge": 0.01,
+    "risk_weight": 0.05,
+    "compression_budget": 0.01,
+    "bandwidth": 0.15,
+    "loss": "squared",
+}
+both = pytest.mark.parametrize("kind", [COLKRegressor, COLKClassifier])
+
+
+def table(kind, rows):
+    rng = np.random.default_rng(100)
+    X = rng.normal((5, -300), (1, 40), (rows, 2))
+    y = np.sin(X[:, 0]) + X[:, 1] / 80 + rng.normal(0, 0.1, rows)
+    return X, y if kind is COLKRegressor else np.array(["b", "c", "a"])[np.digitize(y, [-5, -4])]
+
+
+def feed(model, X, y, cuts=()):
+    classes = {"classes": ["a", "b", "c"]} if isinstance(model, COLKClassifier) else {}
+    for rows, targets in zip(np.split(X, cuts), np.split(y, cuts), strict=True):
+        model.partial_fit(rows, targets, **classes)
+    return model
+
+
+def assert_same(one, other):
+    np.testing.assert_array_equal(one.dictionary_, other.dictionary_)
+    np.testing.assert_array_equal(one.dual_coef_, other.dual_coef_)
+
+
+@both
+def test_passes_scikit_learns_checks(kind):
+    check_estimator(kind(), on_skip=None)
+
+
+def test_explicit_partial_fit_is_the_recursion():
+    X, y = reference.curve(120)
+    model = feed(COLKRegressor(standardize=False, **EXPLICIT), X, y, [1, 50])
+    *_, (rows, weights, *_) = reference.steps(Settings(**EXPLICIT), X, y)
+    np.testing.assert_array_equal(model.dictionary_, X[rows])
+    np.testing.assert_allclose(model.dual_coef_, weights[:, 0], rtol=1e-6)
+    assert model.n_steps_ == 120
+
+
+@both
+@pytest.mark.parametrize("rows", [37, 2100])
+def test_any_chunking_of_a_stream_gives_the_same_model(kind, rows):
+    X, y = table(kind, rows)
+    whole = feed(kind(), X, y)
+    assert_same(whole, feed(kind(), X, y, range(1, rows)))
+    assert_same(whole, feed(kind(), X, y, [3, 30, rows - 2]))
+    assert rows < 100 or whole.score(X, y) > 0.9
+
+
+@both
+def test_resolved_settings_give_the_same_model(kind):
+    X, y = table(kind, 300)
+    model = kind().fit(X, y)
+    assert "auto" not in model.resolved_params_.values()
+    assert_same(model, kind(**model.resolved_params_).fit(X, y))
+    assert_same(model, kind(step_size=model.step_size_, ridge=model.ridge_).fit(X, y))
+    assert not np.array_equal(model.dual_coef_, kind(random_state=1).fit(X, y).dual_coef_)
+
+
+def test_the_attributes_describe_the_prediction():
+    X, y = table(COLKRegressor, 300)
+    model = COLKRegressor().fit(X, y)
+    scale, kernel = X.std(axis=0), Settings(bandwidth=model.bandwidth_)
+    values = reference.gram(kernel, X / scale, model.dictionary_ / scale)
+    np.testing.assert_allclose(values @ model.dual_coef_ + model.intercept_, model.predict(X))
+    with pytest.raises(NotFittedError):
+        _ = COLKRegressor().dictionary_
+
+
+@both
+def test_a_pickle_is_small_plain_and_can_go_on_learning(kind):
+    X, y = table(kind, 3500)
+    model = feed(kind(), X[:3000], y[:3000])
+    saved = pickle.dumps(model)
+    assert len(saved) < 12_000
+    assert b"riskviz.learn" not in saved
+    loaded = pickle.loads(saved)
+    assert_same(model, loaded)
+    for learner in (model, loaded):
+        learner.partial_fit(X[3000:], y[3000:])
+    np.testing.assert_allclose(loaded.dual_coef_, model.dual_coef_, rtol=1e-5, atol=1e-7)
+
+
+def test_works_in_a_search_over_a_pipeline_with_a_frame_and_string_labels():
+    iris = datasets.load_iris(as_frame=True)
+    names = pd.Series(iris.target_names[iris.target])
+    pipeline = make_pipeline(StandardScaler().set_output(transform="pandas"), COLKClassifier())
+    search = GridSearchCV(pipeline, {"colkclassifier__bandwidth": [0.01, 2.0]}, cv=3)
+    search.fit(iris.data, names)
+    assert search.best_params_ == {"colkclassifier__bandwidth": 2.0}
+    assert (search.predict(iris.data) == names).mean() > 0.95
+
+
+@pytest.mark.parametrize(
+    ("settings", "named"),
+    [
+        ({"step_size": 1.5, "loss": "squared", "risk_weight": 0}, r"step_size \(now 1.5\)"),
+        ({"step_size": 1e4}, "step_size"),
+        ({"step_size": 30}, "step_size"),
+        ({"step_size": 0.1, "loss": "squared", "risk_weight": 50}, r"risk_weight \(now 50\)"),
+        ({"ridge": 100}, r"ridge \(now 100\)"),
+    ],
+)
+def test_divergence_names_the_setting_and_keeps_the_old_model(settings, named):
+    X, y = reference.curve(300)
+    model = COLKRegressor().fit(X, y)
+    before = model.predict(X)
+    with pytest.raises(DivergenceError, match=named):
+        model.set_params(**settings).fit(X, y)
+    np.testing.assert_array_equal(model.predict(X), before)
+
+
+@pytest.mark.parametrize("rows", [1, 40])
+def test_a_stream_goes_on_after_a_call_that_diverged(rows):
+    X, y = reference.curve(200)
+    model = COLKRegressor(standardize=False, **EXPLICIT)
+    expected = feed(clone(model), X, y)
+    model.partial_fit(X[:100], y[:100])
+    with pytest.raises(DivergenceError):
+        model.partial_fit(X[:rows], np.r_[y[: rows - 1], 1e6])
+    assert_same(model.partial_fit(X[100:], y[100:]), expected)
+
+
+def test_settings_changed_during_a_stream_take_effect_or_are_refused():
+    X, y = reference.curve(200)
+    model = COLKRegressor(standardize=False, **EXPLICIT).partial_fit(X, y)
+    model.set_params(max_points=3).partial_fit(X[:1], y[:1])
+    assert len(model.dictionary_) == model.max_points_ == 3
+    with pytest.raises(ValueError, match="bandwidth cannot change"):
+        model.set_params(bandwidth=1.0).partial_fit(X, y)
+
+
+def test_warns_when_a_given_budget_cannot_be_kept():
+    X = np.arange(1010.0)[:, None]
+    with pytest.warns(ConvergenceWarning, match="1000 points"):
+        COLKRegressor(standardize=False, **EXPLICIT | {"ridge": 0}).partial_fit(X, np.ones(1010))
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (COLKRegressor(step_size=-1), "step_size"),
+        (COLKRegressor(loss="hinge"), "loss"),
+        (COLKRegressor(bandwidth=np.nan), "bandwidth"),
+        (COLKClassifier(tail_fraction=0), "tail_fraction"),
+    ],
+)
+def test_bad_settings_are_named(model, message):
+    with pytest.raises(ValueError, match=message):
+        model.fit([[0], [1]], [0, 1])
+
+
+def test_a_stream_of_labels_needs_its_classes():
+    with pytest.raises(ValueError, match="list every class"):
+        COLKClassifier().partial_fit([[0]], ["a"])
+    model = COLKClassifier().partial_fit([[0]], ["a"], classes=["a", "b"])
+    for label in ("z", 3):
+        with pytest.raises(ValueError, match=f"y holds {label!r}"):
+            model.partial_fit([[0]], [label])
+    assert model.n_steps_ == 1

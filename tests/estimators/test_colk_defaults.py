@@ -1,0 +1,148 @@
+"""With no arguments, the COLK estimators are right on ordinary and on awkward data."""
+
+import numpy as np
+import pytest
+from sklearn import datasets
+from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import scale
+from sklearn.svm import SVC, SVR
+
+from riskviz import COLKClassifier, COLKRegressor, cvar
+from tests.colk_reference import curve, true_curve
+
+GRID = np.linspace(0, 1, 300)[:, None]
+
+
+def curve_error(model):
+    return np.mean((model.predict(GRID) - true_curve(GRID)) ** 2)
+
+
+def mixture(seed, spread):
+    """Training rows, test rows, and the test rows' true class probabilities."""
+    rng = np.random.default_rng(seed)
+    centres, parts = rng.uniform(-3, 3, (15, 2)), rng.integers(15, size=15_000)
+    X, y = rng.normal(centres[parts], spread), parts // 3
+    density = np.exp(-((X[5000:, None] - centres) ** 2).sum(axis=2) / (2 * spread**2))
+    chances = density.reshape(-1, 5, 3).sum(axis=2) / density.sum(axis=1, keepdims=True)
+    return X[:5000], y[:5000], X[5000:], y[5000:], chances
+
+
+def margins(model, X, y):
+    scores, own = model.decision_function(X), np.eye(5, dtype=bool)[y]
+    return scores[own] - np.where(own, -np.inf, scores).max(axis=1)
+
+
+def test_corrupt_targets_at_most_double_the_error():
+    ratios = []
+    for seed in range(100, 103):
+        X, y = curve(2400, seed)
+        clean = curve_error(COLKRegressor().fit(X, y))
+        assert clean < 0.003
+        corrupt = np.arange(2400) % 20 == 0
+        models = [COLKRegressor().fit(X, y + size * corrupt) for size in (3, -1e4, 1e200)]
+        assert models[-1].outliers_.tolist() == np.flatnonzero(corrupt).tolist()
+        ratios.append([curve_error(model) / clean for model in models])
+    assert np.max(ratios) < 2
+
+
+def test_a_rare_group_is_not_mistaken_for_outliers():
+    X, y = curve(2000)
+    rare = np.arange(2000) % 25 == 0
+    X, y = np.c_[X, rare], y + 12 * rare
+    assert np.abs(COLKRegressor().fit(X, y).predict(X) - y)[rare].mean() < 0.5
+
+
+def test_with_the_squared_loss_the_risk_weight_shrinks_the_tail():
+    X, y = curve(6000)
+    y += 2 * (np.arange(6000) % 10 == 0)
+    tails = []
+    for weight in (0, 5):
+        model = COLKRegressor(loss="squared", risk_weight=weight).fit(X[:3000], y[:3000])
+        tails.append(cvar((model.predict(X[3000:]) - y[3000:]) ** 2, 0.1))
+    assert tails[1] < 0.8 * tails[0]
+
+
+@pytest.mark.parametrize(("seed", "spread"), list(enumerate([0.1, 0.2, 0.3, 0.45, 0.6, 0.9], 200)))
+def test_the_classifier_nears_the_bayes_accuracy_on_a_small_dictionary(seed, spread):
+    X, y, X_test, y_test, chances = mixture(seed, spread)
+    model = COLKClassifier().fit(X, y)
+    assert model.score(X_test, y_test) > np.mean(chances.argmax(axis=1) == y_test) - 0.015
+    assert len(model.dictionary_) <= 100
+
+
+@pytest.mark.parametrize("seed", [210, 211, 212])
+def test_a_cvar_limit_halves_confident_mistakes_and_stays_sure_where_classes_are_clear(seed):
+    X, y, X_test, y_test, chances = mixture(seed, 0.3)
+    free = margins(COLKClassifier().fit(X, y), X_test, y_test)
+    model = COLKClassifier(tail_fraction=0.05, cvar_limit=1.2).fit(X, y)
+    limited = margins(model, X_test, y_test)
+    assert np.mean(limited < -1) < np.mean(free < -1) / 2
+    assert np.mean(limited > 0) > np.mean(free > 0) - 0.015
+    assert np.median(limited[chances.max(axis=1) > 0.99]) > 1
+    assert model.multiplier_ > 0
+
+
+TABLES = {
+    "diabetes": lambda: datasets.load_diabetes(return_X_y=True),
+    "friedman": lambda: datasets.make_friedman1(600, noise=1, random_state=100),
+    "short and wide": lambda: datasets.make_regression(150, 100, noise=5, random_state=100),
+    "wine": lambda: datasets.load_wine(return_X_y=True),
+    "cancer": lambda: datasets.load_breast_cancer(return_X_y=True),
+    "digits": lambda: datasets.load_digits(return_X_y=True),
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_close_to_a_scaled_support_vector_machine_even_on_sorted_rows(name):
+    X, y = TABLES[name]()
+    regression = y.dtype.kind == "f"
+    train, test = train_test_split(np.arange(len(y)), test_size=0.33, random_state=100)
+    train = train[np.argsort(y[train])]
+    model = (COLKRegressor if regression else COLKClassifier)().fit(X[train], y[train])
+    ours = model.score(X[test], y[test])
+    X, y = scale(X), scale(y) if regression else y
+    theirs = (SVR if regression else SVC)().fit(X[train], y[train]).score(X[test], y[test])
+    assert ours > theirs - (0.05 if regression else 0.025)
+
+
+@pytest.mark.parametrize("jitter", [0, 1e-9, 1e-5])
+def test_repeated_rows_do_not_narrow_the_bandwidth(jitter):
+    X, y = curve(80)
+    X, y = np.tile(X, (20, 1)), np.tile(y, 20)
+    X += np.random.default_rng(100).normal(0, jitter, X.shape)
+    assert curve_error(COLKRegressor().fit(X, y)) < 0.03
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_constant_columns_and_huge_values_change_little(method):
+    def awkward(X):
+        return np.c_[1e9 + X, np.zeros(len(X)), np.full(len(X), 1e9 + 0.1)]
+
+    X, y = curve(1000)
+    model = getattr(COLKRegressor(), method)(awkward(X), 1e9 * (1 + y))
+    assert np.mean((model.predict(awkward(GRID)) / 1e9 - 1 - true_curve(GRID)) ** 2) < 0.01
+
+
+def test_constant_data_gives_the_constant():
+    X, y = curve(50)
+    assert COLKRegressor().fit(X, np.full(50, 7.0)).predict(X) == pytest.approx(7)
+    assert COLKRegressor().fit(0 * X, y).predict([[0]]) == pytest.approx(y.mean(), abs=0.3)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"standardize": False}, {"loss": "squared"}, {"kernel": "polynomial", "degree": 3}],
+    ids=str,
+)
+def test_automatic_settings_suit_the_other_choices(settings):
+    X, _ = curve(1000)
+    y = 50 * (X[:, 0] - 0.3) ** 2
+    assert COLKRegressor(**settings).fit(X, y).score(X, y) > 0.99
+
+
+def test_a_million_rows_leave_the_model_small_and_right():
+    model = COLKRegressor()
+    for seed in range(100, 110):
+        model.partial_fit(*curve(100_000, seed))
+    assert len(model.dictionary_) < 40
+    assert curve_error(model) < 1e-4
