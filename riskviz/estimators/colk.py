@@ -9,7 +9,8 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from riskviz.estimators import base
 from riskviz.estimators.colk_base import COLKEstimator
-from riskviz.estimators.colk_defaults import Survey, spread
+from riskviz.estimators.colk_defaults import Survey
+from riskviz.estimators.robust import spread
 
 
 class COLKRegressor(RegressorMixin, COLKEstimator):

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from riskviz.estimators import base
 from riskviz.estimators.colk_defaults import Survey, choose, choose_passes
 from riskviz.estimators.colk_passes import make_passes
+from riskviz.estimators.robust import spread
 from riskviz.learn.colk import Learner, Model, Settings
 from riskviz.learn.colk_settings import CHOICES
 from riskviz.learn.errors import DivergenceError
@@ -86,8 +87,12 @@ class COLKEstimator(base.OnlineEstimator):
         automatic = self.n_passes == "auto"
         self.n_passes_ = choose_passes(settings, len(X)) if automatic else int(self.n_passes)
         cutoff = self._given["outlier_cutoff"] if self.loss == "huber" else None
-        self.outliers_ = make_passes(self._learner, X, y, self.n_passes_, seed, cutoff)
-        self._check_run(self._learner)
+        outliers = make_passes(self._learner, X, y, self.n_passes_, seed, cutoff)
+        if not survey.n_classes:
+            self.outliers_ = outliers
+        self._check_run()
+        if self._given["step_size"] != "auto" and _worse_than_nothing(self._model(), X, y):
+            raise DivergenceError(f"Training ended far from the targets. {_advice(settings)}")
         self._first_rows: tuple[np.ndarray, np.ndarray] | None = None
 
     def _scale_and_survey(self, X: np.ndarray, y: np.ndarray) -> Survey:
@@ -119,31 +124,44 @@ class COLKEstimator(base.OnlineEstimator):
     def _follow(self, X: np.ndarray, y: np.ndarray) -> None:
         """Learn checked and encoded rows of a stream. A failure leaves the model as it was."""
         if "_learner" not in self.__dict__:
-            self._first_rows = X[:0], y[:0]
+            self._first_rows, self._surveyed = (X[:0], y[:0]), 0
         elif self._given != self._settings_given():
             self._retune()
-        if self._first_rows is not None:
-            X, y = self._warm_up(X, y, *self._first_rows)
-        # One step is all or nothing by itself, so a row a call needs no copy.
-        learner = self._learner.copy() if len(X) > 1 else self._learner
-        learner.learn(self._scale(X), self._scale_targets(y))
-        self._check_run(learner)
-        self._learner = learner
+        if self._first_rows is None:
+            self._learn(X, y)
+        else:
+            self._warm_up(X, y, *self._first_rows)
+        self._check_run()
+
+    def _learn(self, X: np.ndarray, y: np.ndarray) -> None:
+        if len(X) > 1:  # One step is all or nothing by itself, so a row a call needs no copy.
+            self._learner = self._learner.copy()
+        self._learner.learn(self._scale(X), self._scale_targets(y))
 
     def _warm_up(
         self, X: np.ndarray, y: np.ndarray, first_X: np.ndarray, first_y: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each time the stream doubles, choose again and start over. Returns the rows to learn.
+    ) -> None:
+        """Each time the stream doubles, choose again from its rows so far and start over.
 
-        So the model depends only on the rows so far, and not on how they were cut into calls.
+        So the model depends only on those rows, and not on how they were cut into calls.
         """
         every_X, every_y = np.concatenate([first_X, X]), np.concatenate([first_y, y])
-        known = min(1 << len(every_X).bit_length() - 1, WARM_UP)
-        if known > len(first_X):
-            self._start(self._scale_and_survey(every_X[:known], every_y[:known]), None)
-            X, y = every_X, every_y
-        self._first_rows = (every_X, every_y) if known < WARM_UP and self._reads_data() else None
-        return X, y
+
+        def start_over(rows: int) -> None:
+            self._start(self._scale_and_survey(every_X[:rows], every_y[:rows]), None)
+            self._surveyed = rows
+            self._learn(every_X, every_y)
+
+        rows = min(2 ** (len(every_X).bit_length() - 1), WARM_UP)
+        if rows != self._surveyed:
+            start_over(rows)
+        else:
+            self._learn(X, y)
+        warming = rows < WARM_UP and self._reads_data()
+        if warming and self._learner.status == "diverged":  # A few rows can give a wild scale.
+            self._learner.resume()
+            start_over(len(every_X))
+        self._first_rows = (every_X, every_y) if warming else None
 
     def _reads_data(self) -> bool:
         names = ["step_size", "ridge", "compression_budget"]
@@ -163,8 +181,8 @@ class COLKEstimator(base.OnlineEstimator):
         self._learner.settings = replace(settings, **changed)
         self._publish(self._learner.settings)
 
-    def _check_run(self, learner: Learner) -> None:
-        settings = learner.settings
+    def _check_run(self) -> None:
+        learner, settings = self._learner, self._learner.settings
         if learner.status == "diverged":
             learner.resume()
             raise DivergenceError(
@@ -201,12 +219,6 @@ class COLKEstimator(base.OnlineEstimator):
     def n_steps_(self) -> int:
         return self._model().steps
 
-    @property
-    def resolved_params_(self) -> dict[str, Any]:
-        """The parameters with every "auto" filled in. They give the same model, with no search."""
-        self._model()
-        return {name: getattr(self, f"{name}_", value) for name, value in self.get_params().items()}
-
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
         if "_learner" in state:
@@ -217,6 +229,17 @@ class COLKEstimator(base.OnlineEstimator):
         super().__setstate__(state)
         if "_learner" in state:
             self._learner = Learner.restored(state["_learner"])
+
+
+def _worse_than_nothing(model: Model, X: np.ndarray, y: np.ndarray) -> bool:
+    """Whether a regression misses by far more than f = 0 would. A bounded slope can hide that."""
+    if model.settings.loss == "hinge":
+        return False
+    some = slice(None, None, len(X) // 200 + 1)
+    misses = model.predict(X[some]) - y[some]
+    if model.settings.loss == "huber":
+        return misses.any() and spread(misses) > 3 * spread(y)
+    return bool(np.mean(misses**2) > 9 * np.mean(y**2))
 
 
 def _advice(settings: Settings) -> str:

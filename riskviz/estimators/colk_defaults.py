@@ -3,11 +3,12 @@
 import math
 from dataclasses import fields
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from riskviz.estimators.colk_passes import make_passes
+from riskviz.estimators.robust import spread
 from riskviz.learn.colk import Learner, Settings
 
 PILOT_ROWS = 4000
@@ -19,13 +20,12 @@ STREAM_ROWS = 10_000  # A stream's ridge is that of a table this long.
 SETTING_NAMES = frozenset(field.name for field in fields(Settings))
 
 
-def spread(deviations: np.ndarray) -> float:
-    """The root mean square, with the largest tenth pulled in so that no outlier can move it."""
-    sizes = np.abs(deviations[deviations != 0])
-    if not len(sizes):
-        return 1.0
-    ceiling = np.quantile(sizes, 0.9, method="lower")
-    return float(ceiling * np.sqrt(np.mean((np.minimum(sizes, ceiling) / ceiling) ** 2)))
+class Pilot(NamedTuple):
+    """What short fits tell about a table."""
+
+    bandwidth: float
+    noise: float  # a typical held-out residual or hinge loss
+    tails: float = 1.0  # from 1 to 4: how heavy the tails of the predictions are
 
 
 class Survey:
@@ -43,25 +43,31 @@ class Survey:
         return 1.0 if self.n_classes else spread(self.y)
 
     @cached_property
-    def pilot(self) -> tuple[float, float]:
-        """The bandwidth, and the noise level: a typical held-out residual or hinge loss."""
+    def pilot(self) -> Pilot:
+        """Try narrower bandwidths, and failing that wider ones, while held-out rows may gain."""
         X = self._sample[0]
         rows, features = X.shape
         # SVC's usual bandwidth, narrowed where there are many rows for so few features.
         start = math.sqrt((X - X[0]).var(axis=0).sum() / 2) or 1.0
         start *= max(rows / 100, 1) ** (-1 / (3 + features**2))
-        best, errors = 0, self._held_out_errors(start)
-        for powers in (range(-1, -9, -1), [1]):
+        best, (errors, predictions) = 0, self._held_out(start)
+        for powers in (range(-1, -9, -1), [1] if self.n_classes else [1, 2]):
             for power in powers if best == 0 else ():
-                rival = self._held_out_errors(start * STRIDE**power)
-                gain = self._penalty(errors) - self._penalty(rival)
+                rival = self._held_out(start * STRIDE**power)
+                gain = self._penalty(errors) - self._penalty(rival[0])
                 doubt = gain.std() / math.sqrt(len(gain))
-                if gain.mean() > doubt * math.sqrt(abs(power - best)):  # More tries, more luck.
-                    best, errors = power, rival
+                # More tries bring more luck. But on a short table a smoother regression needs
+                # no proof, since it also reaches further beyond the rows.
+                smoother = power > 0 and not self.n_classes and rows < 1000
+                if gain.mean() > (0 if smoother else doubt * math.sqrt(abs(power - best))):
+                    best, (errors, predictions) = power, rival
                 elif gain.mean() <= -doubt:
                     break
-        noise = float(np.minimum(errors, 2).mean()) if self.n_classes else spread(errors)
-        return start * STRIDE**best, max(noise, 0.05 * self.unit)
+        bandwidth = start * STRIDE**best
+        if self.n_classes:
+            return Pilot(bandwidth, float(np.minimum(errors, 2).mean()))
+        tails = np.mean((predictions / spread(predictions)) ** 2)
+        return Pilot(bandwidth, max(spread(errors), 0.05 * self.unit), float(np.clip(tails, 1, 4)))
 
     @cached_property
     def _sample(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -73,70 +79,80 @@ class Survey:
         slices = np.round(100 * position / spread(position - np.median(position)))
         return X, self.y[rows], np.unique(slices, return_inverse=True)[1] % FOLDS
 
-    def _held_out_errors(self, bandwidth: float) -> np.ndarray:
-        """Absolute residuals or hinge losses of short fits, on rows that they have not seen."""
+    def _held_out(self, bandwidth: float) -> np.ndarray:
+        """Errors (absolute residuals or hinge losses) and predictions, on rows not trained on."""
         X, y, folds = self._sample
-        loss = "hinge" if self.n_classes else "huber"
-        given = {"loss": loss, "bandwidth": bandwidth, "risk_weight": 0.0, "max_points": 100}
-        errors: list[np.ndarray] = []
+        given = {
+            "loss": "hinge" if self.n_classes else "huber",
+            "risk_weight": 0,
+            "max_points": 100,
+        }
+        results = np.empty((2, 0))
         for fold in range(folds.max() + 1):
             held = folds == fold
             seen = held if held.all() else ~held
             rows = int(seen.sum())
-            settings = choose(given, self, rows, noise=0.3 * self.unit)
+            settings = choose(given, self, rows, Pilot(bandwidth, 0.3 * self.unit))
             learner = Learner(settings, X.shape[1], self.n_classes)
             passes = min(math.ceil(PILOT_STEPS / rows), 8)
             make_passes(learner, X[seen], y[seen], passes, seed=0, cutoff=None)
             model = learner.model()
-            if self.n_classes:
-                errors.append(model.losses(X[held], y[held]))
-            else:
-                errors.append(np.abs(model.predict(X[held]) - y[held]))
-            if sum(map(len, errors)) >= HELD_OUT:
+            guesses = model.predict(X[held])
+            errors = model.losses(X[held], y[held]) if self.n_classes else abs(guesses - y[held])
+            results = np.hstack([results, [errors, guesses]])
+            if results.shape[1] >= HELD_OUT:
                 break
-        return np.concatenate(errors)
+        return results
 
     def _penalty(self, errors: np.ndarray) -> np.ndarray:
-        """Mistakes, or squared residuals clipped so that outliers cannot choose the bandwidth."""
-        return (errors >= 1) * 1.0 if self.n_classes else np.minimum(errors / self.unit, 2) ** 2
+        """Mistakes, or a Huber loss: an outlier adds the same to every bandwidth's."""
+        if self.n_classes:
+            return (errors >= 1).astype(float)
+        sizes = np.minimum(errors / self.unit, 1000)
+        clipped = np.minimum(sizes, 2)
+        return clipped * (2 * sizes - clipped)
 
 
 def choose(
-    given: dict[str, Any], survey: Survey, rows: int | None, noise: float | None = None
+    given: dict[str, Any], survey: Survey, rows: int | None, guess: Pilot | None = None
 ) -> Settings:
     """Settings for a table of `rows` rows, or a stream (None). What is not given is chosen.
 
-    The pilot fits run only if a choice needs them. They pass in a `noise` of their own.
+    The pilot fits run only if a choice needs them. They themselves go by a `guess`.
     """
     chosen = {name: v for name, v in given.items() if name in SETTING_NAMES and v != "auto"}
     loss, features = chosen["loss"], survey.X.shape[1]
     gaussian = chosen.get("kernel") != "polynomial"
     height = 1.0 if gaussian else _polynomial_height(survey.X, chosen)
 
-    def noise_level() -> float:
-        return noise or survey.pilot[1]
+    def pilot() -> Pilot:
+        return guess or survey.pilot
 
     # Given steps, a given budget and the squared loss leave a stream's recursion as it is written.
     chosen.setdefault("average", rows is not None or "step_size" not in chosen)
     chosen.setdefault("risk_cap", 1.0 if loss == "huber" else None)
-    enough = 100 if features <= 3 else min(max(7 * features, 300), 700)
+    many = min(max(7 * features, 300), 700) if loss == "hinge" else 300
+    enough = 100 if features <= 3 else many
     chosen.setdefault("max_points", 1000 if "compression_budget" in chosen else enough)
 
     if gaussian and "bandwidth" not in chosen:
-        chosen["bandwidth"] = survey.pilot[0]
+        chosen["bandwidth"] = pilot().bandwidth
     if loss == "huber" and "huber_width" not in chosen:
-        chosen["huber_width"] = 2 * noise_level()
+        chosen["huber_width"] = 1.8 * pilot().noise * pilot().tails
     if "step_size" not in chosen:
-        chosen["step_size"] = _safe_step(chosen, survey) / height
+        step = _safe_step(chosen, survey)
+        chosen["step_size"] = step / height
+        if rows is None and loss == "squared" and given["risk_cap"] == "auto":
+            chosen["risk_cap"] = 0.5 / step - 1  # Later rows may be wilder than any seen.
     if "ridge" not in chosen:
         if loss == "hinge":  # Classes that overlap in few dimensions need the most smoothing.
-            strength = 0.2 + 5 * noise_level() * min(2 / features, 1) ** 2
+            strength = 0.2 + 5 * pilot().noise * min(2 / features, 1) ** 2
         else:
-            strength = 1.2 * (noise_level() / survey.unit) ** 2
+            strength = 1.2 * (pilot().noise / survey.unit) ** 2
         chosen["ridge"] = strength * height / (rows or STREAM_ROWS)
     if "compression_budget" not in chosen:
         # A share of a typical step's norm. Points are cheap in few dimensions, so keep more.
-        slope = 0.4 if loss == "hinge" else 0.05 * min(features, 6) * noise_level()
+        slope = 0.4 if loss == "hinge" else 0.05 * min(features, 6) * pilot().noise
         chosen["compression_budget"] = chosen["step_size"] * slope * math.sqrt(height)
     return Settings(**chosen, when_full="drop_cheapest")
 
@@ -149,7 +165,8 @@ def choose_passes(settings: Settings, rows: int) -> int:
 def _polynomial_height(X: np.ndarray, chosen: dict[str, Any]) -> float:
     """A κ(x, x) that no row exceeds by much."""
     heights = (np.einsum("ij,ij->i", X, X) + chosen["kernel_offset"]) ** chosen["degree"]
-    return float(max(heights.mean(), heights.max() / 4)) or 1.0
+    slack = 1 if chosen["loss"] == "squared" else 4  # A bounded slope survives an overshoot.
+    return float(max(heights.mean(), heights.max() / slack)) or 1.0
 
 
 def _safe_step(chosen: dict[str, Any], survey: Survey) -> float:

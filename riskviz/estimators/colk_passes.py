@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from riskviz.estimators.robust import ceiling
 from riskviz.learn.colk import Learner, Model
 
 CHUNK = 65_536  # rows shuffled into place at a time
@@ -29,5 +30,8 @@ def make_passes(
 
 
 def _far_off(model: Model, X: np.ndarray, y: np.ndarray, cutoff: float) -> np.ndarray:
-    misses = np.abs(model.predict(X) - y)
-    return misses > cutoff * max(np.quantile(misses, 0.9), model.settings.huber_width)
+    predictions = model.predict(X)
+    misses, heights = np.abs(predictions - y), np.abs(predictions)
+    far = misses > cutoff * max(ceiling(misses), model.settings.huber_width)
+    # Where f itself is extreme, a large miss is a heavy tail that it has yet to reach.
+    return far & (heights <= 1.3 * ceiling(heights))

@@ -237,7 +237,7 @@ def train(
         n_classes = max(int(y.max(initial=0)) + 1, 2) if settings.loss == "hinge" else 0
     learner = Learner(settings, X.shape[-1], n_classes)
     snapshots, sizes = [], []
-    for stop in (*checkpoints, len(X)):
+    for stop in (*checkpoints, None):
         sizes.append(learner.learn(X[learner.steps : stop], y[learner.steps : stop]))
         snapshots.append(learner.model())
     return Run(learner.status, snapshots[-1], snapshots[:-1], np.concatenate(sizes))

@@ -11,9 +11,9 @@ import math
 
 import numpy as np
 
-from riskviz.learn.dictionary import Dictionary, add, compress, padded, truncate
+from riskviz.learn.dictionary import SUMS, Dictionary, add, compress, padded, truncate
 from riskviz.learn.jit import compiled
-from riskviz.learn.kernels import between, column
+from riskviz.learn.kernels import INNER, between, column
 from riskviz.learn.losses import loss_and_slope
 
 STATUSES = ("ok", "diverged", "full")
@@ -38,7 +38,7 @@ STATE = np.dtype(
 )
 
 
-@compiled(fastmath={"contract", "reassoc", "nsz"}, _nrt=False)
+@compiled(**SUMS)
 def _evaluate(weights: np.ndarray, size: int, k: np.ndarray, scores: np.ndarray) -> None:
     for output in range(len(scores)):
         total = 0.0
@@ -47,7 +47,7 @@ def _evaluate(weights: np.ndarray, size: int, k: np.ndarray, scores: np.ndarray)
         scores[output] = total
 
 
-@compiled(_nrt=False, forceinline=True)
+@compiled(forceinline=True, **INNER)
 def _scale(slope: np.ndarray, factor: float) -> float:
     """Scale in place, and return the largest magnitude."""
     largest = 0.0
@@ -57,12 +57,12 @@ def _scale(slope: np.ndarray, factor: float) -> float:
     return largest
 
 
-@compiled(_nrt=False, forceinline=True)
+@compiled(forceinline=True, **INNER)
 def _decayed(value: float, decay: float, age: float) -> float:
     return value if decay == 0 else value * age**-decay
 
 
-@compiled(fastmath={"contract"}, _nrt=False)
+@compiled(_nrt=False)
 def run(
     settings: np.ndarray,
     kernels: np.ndarray,
@@ -155,6 +155,8 @@ def run(
             excess = threshold + (loss - threshold) * tail - s["cvar_limit"]
             state["threshold"] = threshold - s["threshold_step"] * (1 - tail)
             state["multiplier"] = max(multiplier + s["multiplier_step"] * excess, 0.0)
+        else:
+            state["threshold"] = state["multiplier"] = 0.0
 
         # If the points are the same as before, this step's k is the next step's κ(points, x′).
         known = tally["size"] == size and size > 0 and d.rows[size - 1] == newest

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from riskviz.learn.jit import compiled
+from riskviz.learn.kernels import INNER
 
 # A point this close to the span of the others (squared distance over κ(d, d)) is in that span.
 SINGULAR = 1e-10
@@ -24,7 +25,10 @@ TALLY = np.dtype(
         ("spent", "f8"),  # the squared error of this step's drops
     ]
 )
-_SUMS = {"fastmath": {"contract", "reassoc", "nsz"}, "_nrt": False}
+
+# Sums that may be reordered are always inlined. Otherwise a fresh compile and its cached copy
+# call differently optimised versions of them, and differ in the last digit.
+SUMS = {"fastmath": {"contract", "reassoc", "nsz"}, "forceinline": True, **INNER}
 
 
 class Dictionary(NamedTuple):
@@ -79,12 +83,12 @@ def rebuilt(
     return d
 
 
-@compiled(forceinline=True)
+@compiled(forceinline=True, **INNER)
 def padded(count: int) -> int:
     return (count + LANES - 1) & -LANES
 
 
-@compiled(**_SUMS)
+@compiled(**SUMS)
 def _project(factor: np.ndarray, size: int, k: np.ndarray, q: np.ndarray) -> float:
     """Write q = Qk and return kᵀQk, in one pass over R, four rows at a time."""
     for j in range(padded(size)):
@@ -107,7 +111,7 @@ def _project(factor: np.ndarray, size: int, k: np.ndarray, q: np.ndarray) -> flo
     return total
 
 
-@compiled(_nrt=False, forceinline=True)
+@compiled(forceinline=True, **INNER)
 def _log_drop(d: Dictionary, row: int, cost: float) -> None:
     tally = d.tally[0]
     d.dropped[0, tally["drops"]], d.dropped[1, tally["drops"]] = row, cost
@@ -115,7 +119,7 @@ def _log_drop(d: Dictionary, row: int, cost: float) -> None:
     tally["spent"] += cost
 
 
-@compiled(_nrt=False, forceinline=True)
+@compiled(forceinline=True, **INNER)
 def _place(d: Dictionary, x: np.ndarray, row: int, norm: float, bump: np.ndarray) -> None:
     """Append a point and its weights, leaving R alone."""
     size = d.tally[0]["size"]
@@ -127,7 +131,7 @@ def _place(d: Dictionary, x: np.ndarray, row: int, norm: float, bump: np.ndarray
     d.tally[0]["size"] += 1
 
 
-@compiled(**_SUMS)
+@compiled(forceinline=True, **INNER)
 def add(
     d: Dictionary,
     x: np.ndarray,
@@ -158,7 +162,7 @@ def add(
     _log_drop(d, row, cost)
 
 
-@compiled(_nrt=False, forceinline=True)
+@compiled(forceinline=True, **INNER)
 def _close_gap(d: Dictionary, gone: int) -> None:
     d.tally[0]["size"] -= 1
     size = d.tally[0]["size"]
@@ -171,7 +175,7 @@ def _close_gap(d: Dictionary, gone: int) -> None:
         d.rows[j], d.norms[j] = d.rows[j + 1], d.norms[j + 1]
 
 
-@compiled(**_SUMS)
+@compiled(**INNER)
 def _drop(d: Dictionary, gone: int) -> None:
     """Remove a point and refit the others: w ← w − w_gone Q[gone] / Q[gone, gone]."""
     tally, factor, carry = d.tally[0], d.factor, d.work
@@ -204,7 +208,7 @@ def _drop(d: Dictionary, gone: int) -> None:
         _settle(d, max(size - 3, 0))
 
 
-@compiled(**_SUMS)
+@compiled(**INNER)
 def _settle(d: Dictionary, count: int) -> None:
     """Bring `precision` up to the first `count` rows of R."""
     tally = d.tally[0]
@@ -217,7 +221,7 @@ def _settle(d: Dictionary, count: int) -> None:
     tally["settled"] = count
 
 
-@compiled(fastmath={"contract"}, _nrt=False)
+@compiled(**INNER)
 def _cheapest(d: Dictionary, costs: np.ndarray) -> tuple[int, float]:
     """The point with the least ‖wⱼ‖²/Qⱼⱼ, and that cost: negative if the others span the point."""
     tally, precision = d.tally[0], d.work
@@ -240,7 +244,7 @@ def _cheapest(d: Dictionary, costs: np.ndarray) -> tuple[int, float]:
     return best, least
 
 
-@compiled(_nrt=False)
+@compiled(**INNER)
 def compress(d: Dictionary, budget: float, limit: int, costs: np.ndarray) -> bool:
     """Drop the cheapest points within `budget`; true if `limit` forced out more than that."""
     tally, forced = d.tally[0], False
@@ -256,7 +260,7 @@ def compress(d: Dictionary, budget: float, limit: int, costs: np.ndarray) -> boo
     return forced
 
 
-@compiled(_nrt=False)
+@compiled(**INNER)
 def truncate(d: Dictionary, limit: int) -> None:
     """The baseline: drop the smallest weights down to `limit` points, with no refit."""
     tally = d.tally[0]

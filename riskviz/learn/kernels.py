@@ -1,6 +1,7 @@
 """The Gaussian and polynomial kernels, one point against many."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -9,13 +10,17 @@ from riskviz.learn.jit import compiled
 # A kernel inside compiled code: a degree of 0 means Gaussian.
 KERNEL = np.dtype([("degree", "i8"), ("bandwidth", "f8"), ("offset", "f8")])
 
+# Options for functions that only compiled code calls: with no Python entry they compile faster,
+# and with no reference counting they cost less to call.
+INNER: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
 _ROUNDER = 1.5 * 2.0**52  # Adding it leaves the nearest integer in a float's low bits.
 _LN2_HIGH, _LN2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
 _BLOCK = 256
 
 
-@compiled(fastmath={"contract"}, forceinline=True)
+@compiled(fastmath={"contract"}, forceinline=True, **INNER)
 def _exp(x: float) -> float:
     """exp(x) for x ≤ 0, to rounding. Unlike the C library's, a loop over it vectorises."""
     shifted = x * (1 / math.log(2)) + _ROUNDER
@@ -29,7 +34,7 @@ def _exp(x: float) -> float:
     return series * power if x > -100.0 else 0.0
 
 
-@compiled(fastmath={"contract"}, _nrt=False)
+@compiled(fastmath={"contract"}, **INNER)
 def column(kernel: np.void, points: np.ndarray, count: int, x: np.ndarray, out: np.ndarray) -> None:
     """out[j] = κ(points[:, j], x) for the first `count` columns of points (features, ≥ count)."""
     for j in range(count):
@@ -52,7 +57,7 @@ def column(kernel: np.void, points: np.ndarray, count: int, x: np.ndarray, out: 
             out[j] = (out[j] + kernel["offset"]) ** kernel["degree"]
 
 
-@compiled(_nrt=False)
+@compiled(**INNER)
 def between(kernel: np.void, a: np.ndarray, b: np.ndarray) -> float:
     """κ(a, b)."""
     total = 0.0

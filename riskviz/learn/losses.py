@@ -3,9 +3,10 @@
 import numpy as np
 
 from riskviz.learn.jit import compiled
+from riskviz.learn.kernels import INNER
 
 
-@compiled(_nrt=False, forceinline=True)
+@compiled(forceinline=True, **INNER)
 def loss_and_slope(scores: np.ndarray, target: float, width: float, slope: np.ndarray) -> float:
     """ℓ at one sample; writes ℓ′, one value an output, into `slope`.
 

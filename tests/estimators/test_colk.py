@@ -70,6 +70,16 @@ def test_any_chunking_of_a_stream_gives_the_same_model(kind, rows):
     assert rows < 100 or whole.score(X, y) > 0.9
 
 
+@pytest.mark.parametrize("step_size", ["auto", 0.05])
+def test_a_stream_whose_first_rows_mislead_does_not_diverge(step_size):
+    X, y = reference.curve(40)
+    y[:8] = 1e-6 * y[:8]
+    model = COLKRegressor(step_size=step_size, loss="squared")
+    for rows in (12, 40):
+        whole = feed(clone(model), X[:rows], y[:rows])
+        assert_same(whole, feed(clone(model), X[:rows], y[:rows], range(1, rows)))
+
+
 @both
 def test_resolved_settings_give_the_same_model(kind):
     X, y = table(kind, 300)

@@ -52,6 +52,14 @@ def test_a_rare_group_is_not_mistaken_for_outliers():
     assert np.abs(COLKRegressor().fit(X, y).predict(X) - y)[rare].mean() < 0.5
 
 
+@pytest.mark.parametrize("shape", [lambda x: x**3, lambda x: np.maximum(x - 1, 0)])
+def test_a_heavy_tailed_or_mostly_zero_signal_is_not_mistaken_for_outliers(shape):
+    X = np.random.default_rng(100).normal(size=(2500, 3))
+    y = scale(shape(X[:, 0]))
+    ours, theirs = (m.fit(X[:500], y[:500]).score(X[500:], y[500:]) for m in (COLKRegressor(), SVR()))
+    assert ours > theirs - 0.05
+
+
 def test_with_the_squared_loss_the_risk_weight_shrinks_the_tail():
     X, y = curve(6000)
     y += 2 * (np.arange(6000) % 10 == 0)

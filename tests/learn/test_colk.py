@@ -137,6 +137,31 @@ def test_a_full_dictionary_stops_the_run_or_forces_points_out():
     assert (forced.status, forced.sizes.max(), forced.model.steps) == ("ok", 5, 300)
 
 
+@pytest.mark.parametrize("name", ["huber", "polynomial", "constrained"])
+@pytest.mark.parametrize("rows", [0, 300])
+def test_a_restored_learner_goes_on_as_the_original_would(name, rows):
+    X, y = stream(VARIANTS[name], 500)
+    learner = Learner(VARIANTS[name], X.shape[1], 3)
+    learner.learn(X[:rows], y[:rows])
+    restored = Learner.restored(learner.saved())
+    restored.learn(X[rows:], y[rows:])
+    expected = train(VARIANTS[name], X, y).model
+    np.testing.assert_allclose(restored.model().scores(X), expected.scores(X), atol=1e-7)
+
+
+def test_state_saved_by_the_first_release_still_loads():
+    saved = {
+        "settings": {"bandwidth": 1.0, "loss": "huber", "average": True},
+        "state": {"steps": 9, "mean_loss": 0.5, "reach": 2.0, "previous_target": 1.0},
+        "outputs": 1,
+        "previous": np.array([0.5]),
+        "points": np.array([[0.0, 100.0]]),
+        "weights": np.array([[9.0, 9.0], [2.0, 3.0]]),
+        "rows": np.array([0, 4]),
+    }
+    assert Learner.restored(saved).model().predict([[0], [100]]).tolist() == [2, 3]
+
+
 def test_the_gaussian_kernel_is_exact_to_rounding_at_any_distance():
     X = np.r_[np.linspace(0, 14, 1001), 1e3, 1e200][:, None]
     bump = Model(Settings(bandwidth=1), np.zeros((1, 1)), np.ones((1, 1)), np.zeros(1))
