@@ -137,11 +137,18 @@ class Learner:
         sizes, done = np.empty(len(X), np.int32), 0
         while self.status == "ok":
             done += colk_loop.run(
-                *(self.settings.packed, self.settings.packed_kernel, self._state),
-                *(self._dictionary, self._previous, self._bumps, self._scratch),
-                *(X[done:], y[done:], sizes[done:]),
+                self.settings.packed,
+                self.settings.packed_kernel,
+                self._state,
+                self._dictionary,
+                self._previous,
+                self._bumps,
+                self._scratch,
+                X[done:],
+                y[done:],
+                sizes[done:],
             )
-            if done == len(X):
+            if done == len(X) or self.status != "ok":
                 break
             self._use(dictionary.enlarged(self._dictionary))
         return sizes[:done]

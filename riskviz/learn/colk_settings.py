@@ -69,7 +69,9 @@ class Settings:
             self._require(name, getattr(self, name) in choices, f"one of {choices}")
         for name in ("degree", "max_points"):
             value = getattr(self, name)
-            self._require(name, isinstance(value, Integral) and value >= 1, "a whole number from 1")
+            self._require(
+                name, isinstance(value, Integral) and int(value) >= 1, "a whole number from 1"
+            )
         for name in _NUMBERS:
             value = getattr(self, name)
             if value is None and name in _OPTIONAL:

@@ -129,7 +129,7 @@ def test_works_in_a_search_over_a_pipeline_with_a_frame_and_string_labels():
     [
         ({"step_size": 1.5, "loss": "squared", "risk_weight": 0}, r"step_size \(now 1.5\)"),
         ({"step_size": 1e4}, "step_size"),
-        ({"step_size": 30}, "step_size"),
+        ({"step_size": 20, "average": False}, "far from the targets. Lower step_size"),
         ({"step_size": 0.1, "loss": "squared", "risk_weight": 50}, r"risk_weight \(now 50\)"),
         ({"ridge": 100}, r"ridge \(now 100\)"),
     ],

@@ -56,7 +56,9 @@ def test_a_rare_group_is_not_mistaken_for_outliers():
 def test_a_heavy_tailed_or_mostly_zero_signal_is_not_mistaken_for_outliers(shape):
     X = np.random.default_rng(100).normal(size=(2500, 3))
     y = scale(shape(X[:, 0]))
-    ours, theirs = (m.fit(X[:500], y[:500]).score(X[500:], y[500:]) for m in (COLKRegressor(), SVR()))
+    ours, theirs = (
+        m.fit(X[:500], y[:500]).score(X[500:], y[500:]) for m in (COLKRegressor(), SVR())
+    )
     assert ours > theirs - 0.05
 
 
