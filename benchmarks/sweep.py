@@ -20,7 +20,7 @@ KERNEL = {
 def compare(name, estimator, grid, rows, features) -> Row:
     rng = np.random.default_rng(rows)
     X = rng.normal(size=(rows, features))
-    y = np.sin(2 * X[:, 0]) + X[:, 1] + 0.3 * rng.standard_t(5, size=rows)
+    y = np.sin(2 * X[:, 0]) + X[:, -1] + 0.3 * rng.standard_t(5, size=rows)
     cut = rows * 3 // 4
     parts = (X[:cut], y[:cut]), (X[cut:], y[cut:])
     search = GridSearchCV(
@@ -47,8 +47,10 @@ def compare(name, estimator, grid, rows, features) -> Row:
 def rows() -> Iterator[Row]:
     linear = riskviz.CVaRSGDRegressor(n_passes=2)
     yield compare("CV@R-SGD", linear, LINEAR, 400, 5)
-    yield compare("CV@R-SGD", linear, LINEAR, 20_000, 10)
-    kernel = riskviz.COLKRegressor(step_size=0.1, bandwidth=1, ridge=1e-3, n_passes=1)
-    kernel.set_params(loss="squared", risk_cap=3)
-    yield compare("COLK", kernel, KERNEL, 400, 2)
-    yield compare("COLK", kernel, KERNEL, 8_000, 2)
+    yield compare("CV@R-SGD", linear, LINEAR, 10_000, 8)
+    # The cells of a sweep share the search behind "auto". With every setting given, there is
+    # little to share, and both sides spend their time in the same compiled loop.
+    kernel = riskviz.COLKRegressor(step_size=0.1, loss="squared", risk_cap=3, n_passes=1)
+    yield compare("COLK, automatic bandwidth", kernel, KERNEL, 120, 1)
+    kernel.set_params(bandwidth=1, ridge=1e-3)
+    yield compare("COLK, every setting given", kernel, KERNEL, 5_000, 2)
