@@ -51,7 +51,9 @@ class Survey:
         start = math.sqrt((X - X[0]).var(axis=0).sum() / 2) or 1.0
         start *= max(rows / 100, 1) ** (-1 / (3 + features**2))
         best, (errors, predictions) = 0, self._held_out(start)
-        for powers in (range(-1, -9, -1), [1] if self.n_classes else [1, 2]):
+        # With many features a pilot's small dictionary flatters a wide kernel's classes.
+        wider = [1, 2] if not self.n_classes else [1] if features <= 3 else []
+        for powers in (range(-1, -9, -1), wider):
             for power in powers if best == 0 else ():
                 rival = self._held_out(start * STRIDE**power)
                 gain = self._penalty(errors) - self._penalty(rival[0])
@@ -176,5 +178,5 @@ def _safe_step(chosen: dict[str, Any], survey: Survey) -> float:
         return (0.5 if free else 0.12 * chosen["tail_fraction"]) / (1 + 2 * chosen["risk_weight"])
     boost = chosen["risk_cap"]
     if boost is None:
-        boost = 2 * chosen["risk_weight"] * np.abs(survey.y).max() ** 2
+        boost = 4 * chosen["risk_weight"] * np.abs(survey.y).max() ** 2  # twice its size at f = 0
     return float(min(0.25, 0.5 / (1 + boost)))
