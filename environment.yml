@@ -17,7 +17,7 @@ dependencies:
   - pandas>=2.2
   - pip
   - platformdirs>=4
-  - plotly>=7.1
+  - plotly>=7.1,<8
   - pooch>=1.8
   - python-calamine
   - scikit-learn>=1.6

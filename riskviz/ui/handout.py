@@ -47,7 +47,7 @@ def handout(name: str, given: dict[str, str], slider: str | None = None) -> str:
         style=assets.joined("page.css"),
         plotly=assets.PLOTLY.read_text(encoding="utf-8"),
         content=json.dumps(content).replace("<", "\\u003c"),
-        script=assets.joined("dom.js", "plots.js", "board.js", "handout.js"),
+        script=assets.joined("dom.js", "retrace.js", "plots.js", "board.js", "handout.js"),
     )
 
 

@@ -27,7 +27,7 @@ class Header(anywidget.AnyWidget):
 
 
 class Stage(anywidget.AnyWidget):
-    _esm = assets.joined("dom.js", "plots.js", "board.js", "tools.js", "stage.js")
+    _esm = assets.joined("dom.js", "retrace.js", "plots.js", "board.js", "tools.js", "stage.js")
 
 
 class Page(widgets.Box):

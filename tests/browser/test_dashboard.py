@@ -10,6 +10,16 @@ from riskviz.ui.handout import handout
 from tests import driving
 from tests.driving import choose, move_every_slider, open_page, settle
 
+MARKS_NOW_AND_AFTER_A_FULL_REDRAW = """async () => {
+  const plots = [...document.querySelectorAll(".js-plotly-plot")];
+  const marks = () => plots.flatMap((plot) => [...plot.querySelectorAll(".mlayer :not(g)")].map(
+    (mark) => [...["d", "transform", "x", "y", "href"].map((name) => mark.getAttribute(name)),
+      ...["fill", "stroke", "opacity"].map((name) => mark.style[name]), mark.textContent].join()));
+  const now = marks();
+  for (const plot of plots) await Plotly.redraw(plot);
+  return [now, marks()];
+}"""
+
 
 def plotted(page):
     return page.evaluate("plotted()")
@@ -46,6 +56,11 @@ def test_every_view_fits_a_laptop_and_every_slider_changes_what_is_plotted(page,
             assert page.evaluate(driving.OVERFLOWING) == [], (name, view.name)
             moved |= move_every_slider(page, page.locator(".rv-page"), skip=moved)
             assert not page.locator(".rv-toast").is_visible()
+            if view.frames > 1:
+                page.get_by_label("Training time").fill(str(view.frames // 2))
+                page.wait_for_function("n => drawn.scene.frame === n", arg=view.frames // 2)
+            quick, full = page.evaluate(MARKS_NOW_AND_AFTER_A_FULL_REDRAW)
+            assert quick == full, (name, view.name)
         shown = {lesson.declared[n].name for v in lesson.views for n in (*v.controls, *v.more)}
         sliders = [p for p in lesson.parameters if isinstance(p, Number) and p.name in shown]
         assert moved == {parameter.label for parameter in sliders}

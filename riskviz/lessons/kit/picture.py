@@ -74,7 +74,7 @@ class Score:
 
     @property
     def text(self) -> str:
-        return "–" if self.value is None else format(self.value, self.format)
+        return "–" if self.value is None else format(self.value, self.format).replace("-", "−")
 
 
 @dataclass(frozen=True)

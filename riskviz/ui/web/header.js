@@ -59,7 +59,11 @@ export default {
       if (!page) return;
       lost.hidden = unanswered < PINGS_UNTIL_LOST;
       unanswered += 1;
-      model.send({ do: "ping" });
+      try {
+        model.send({ do: "ping" });
+      } catch {
+        unanswered = PINGS_UNTIL_LOST; // the channel is known to be closed
+      }
     }, PING_MS);
 
     const receive = ({ header }) => {

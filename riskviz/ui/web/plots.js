@@ -79,6 +79,10 @@ class Plot {
     if (!this.panel || width < 20 || height < 20) return;
     this.size = [width, height].join();
     const { data, layout } = this.panel.spec;
+    const drawnAs = this.drawnAs;
+    this.drawnAs = [this.size, isDark(), outline(this.panel.spec)].join();
+    if (this.drawnAs === drawnAs) return retrace(this.canvas, data);
+
     const size = width < 420 || height < 200 ? 12 : innerWidth > 1700 ? 17 : 14;
     const axis = (given, standoff) => ({ fixedrange: true, ticklabelstandoff: 3, ...given, title: { ...given.title, standoff, font: { size } } });
     const titled = (given) => (given.title?.text ? 1.5 * size : 0);

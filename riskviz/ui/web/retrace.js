@@ -1,0 +1,35 @@
+// Plotly.react redraws the axes and every trace, which costs several times a learner's whole run.
+// When only some traces' numbers have moved, this hands just those to plotly's own trace modules.
+// They are not public, so plotly is held to one major version, and a test compares both routes.
+
+const NUMBERS = ["x", "y", "z", "text", "hovertext", "customdata"];
+const isList = (value) => Array.isArray(value) || ArrayBuffer.isView(value);
+const same = (a, b) =>
+  isList(a) && isList(b) ? a.length === b.length && a.every((item, i) => same(item, b[i])) : Object.is(a, b);
+
+// All of a figure but its numbers. Plotly hides an empty trace, so emptiness is part of it.
+const outline = ({ data, layout }) => JSON.stringify([layout, data.map((trace) => Object.entries(trace).map(
+  ([key, value]) => [key, NUMBERS.includes(key) && isList(value) ? value.length > 0 : value]))]);
+
+function retrace(plot, traces) {
+  const subplot = plot._fullLayout._plots.xy;
+  traces.forEach((trace, index) => {
+    const full = plot._fullData[index];
+    const moved = NUMBERS.filter((key) => isList(trace[key]) && !same(trace[key], plot.data[index][key]));
+    for (const key of moved) plot.data[index][key] = full[key] = trace[key];
+    if (!moved.length || full.visible !== true) return;
+
+    const module = full._module;
+    if (full._length) full._length = Math.min(trace.x.length, trace.y.length);
+    const points = (plot.calcdata[index] = module.calc(plot, full));
+    points[0].t ??= {};
+    points[0].trace = full;
+    const layer = subplot.plot.select(`.${module.name}layer`);
+    // Given a transition, even of no length, the scatter module leaves its other traces alone.
+    if (module.name === "scatter") return module.plot(plot, subplot, [points], layer, { duration: 0 });
+    module.crossTraceCalc?.(plot, subplot);
+    const kin = plot.calcdata.filter(([{ trace }]) => trace._module === module && trace.visible === true);
+    module.plot(plot, subplot, kin, layer);
+    module.style(plot);
+  });
+}
