@@ -96,12 +96,12 @@ def _confusions(problem: Problem, yours: Entry) -> Figure:
     ]
     ticks: dict[str, Any] = {
         "tickvals": places.tolist(),
-        "ticktext": [plain(readings.clipped(name, 16)) for name in names],
+        "ticktext": [plain(readings.clipped(name, 10)) for name in names],
     }
     return Figure(
         "Validation rows by class",
         traces,
-        marks.axis("predicted", -0.5, len(names) - 0.5, showgrid=False, **ticks),
+        marks.axis("predicted", -0.5, len(names) - 0.5, showgrid=False, automargin=True, **ticks),
         marks.axis(
             problem.target, len(names) - 0.5, -0.5, showgrid=False, automargin=True, **ticks
         ),

@@ -137,7 +137,9 @@ def _kernel(problem: Problem, estimator: type, fixed: Settings, peer: str) -> Le
     if fixed.get("loss") == "huber":
         extra = [_around(HUBER_WIDTH, chosen.huber_width_, 10, 10)]
     step = _around(colk.STEP_SIZE, chosen.step_size_, 20, 50)
-    budget = _around(colk.COMPRESSION_BUDGET, chosen.compression_budget_, 3, 20)
+    # A budget well beyond the step size drops every new point.
+    headroom = max(1.5 * chosen.step_size_ / chosen.compression_budget_, 3)
+    budget = _around(colk.COMPRESSION_BUDGET, chosen.compression_budget_, 3, headroom)
     sliders = [
         RISK_WEIGHT,
         budget,

@@ -100,6 +100,8 @@ def _progress(stream: Stream, frame: int) -> Figure:
     return Figure(
         "Validation loss while learning",
         traces,
-        marks.axis("rows seen", seen[0], seen[-1], log=True, exponentformat="none"),
+        marks.axis(
+            "rows seen", seen[0], seen[-1], log=True, tickvals=[10, 30, 100, 300, 1000, 3000]
+        ),
         marks.axis(readings.loss_name(first), floor, max(ceiling, 30 * floor), log=True),
     )

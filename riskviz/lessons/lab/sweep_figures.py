@@ -116,7 +116,9 @@ def _cell_axis(slider: Number, values: list[float], most: int = 7) -> dict[str, 
     places = list(range(0, len(values), math.ceil(len(values) / most)))
     texts = [slider.describe(values[place]) for place in places]
     ends = -0.5, len(values) - 0.5
-    return marks.axis(slider.label, *ends, showgrid=False, tickvals=places, ticktext=texts)
+    return marks.axis(
+        slider.label, *ends, showgrid=False, automargin=True, tickvals=places, ticktext=texts
+    )
 
 
 def _frontier(cells: Cells, trial: Trial) -> Figure:

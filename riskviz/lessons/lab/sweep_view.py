@@ -12,7 +12,7 @@ from riskviz.lessons.lab.bench import Bench, Trial
 from riskviz.lessons.lab.sweep_figures import Cells, figures
 from riskviz.tuning.sweep import Plan, Record
 
-REPAINTS = 12  # while a sweep runs
+FITS_A_REPAINT = 15
 
 VALUES = Number(
     "sweep_values",
@@ -47,7 +47,9 @@ def view(bench: Bench, swept: tuple[Number, ...]) -> View:
         grid=("heatmap heatmap heatmap frontier frontier size size",),
         run=bench.trial,
         draw=partial(draw, swept),
-        study=Study(run=partial(study, swept), label="fits", ignores=names, button="Run the sweep"),
+        study=Study(
+            run=partial(study, swept), label="sweep", ignores=names, button="Run the sweep"
+        ),
         tries=(
             "Click a cell or a point to load its settings, then look at them in Tune.",
             "No point on the frontier is beaten on both the mean and the CV@R.",
@@ -84,7 +86,7 @@ def study(swept: tuple[Number, ...], trial: Trial) -> Iterator[Progress]:
     with closing(plan.run(n_jobs=1)) as fits:
         for done, record in enumerate(fits, start=1):
             records.append(record)
-            is_due = (len(plan) - done) % max(len(plan) // REPAINTS, 1) == 0
+            is_due = done % FITS_A_REPAINT == 0 or done == len(plan)
             picture = _picture(Cells(swept, grid, records), trial, seeds) if is_due else None
             yield Progress(done, len(plan), picture)
 
