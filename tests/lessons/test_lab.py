@@ -114,6 +114,12 @@ def test_sliders_use_a_stated_sample_and_the_final_fit_every_row():
     assert_scripts_reproduce_the_page(session, table=frame)
 
 
+def test_a_target_that_is_constant_in_the_sample_is_explained():
+    frame = pd.DataFrame({"x": np.arange(60_000.0) % 97, "y": np.arange(60_000) < 3})
+    with pytest.raises(ValueError, match="constant in the sample of 3,000 rows"):
+        opened(frame)
+
+
 def test_test_rows_change_nothing_until_they_are_asked_for():
     frame, spoiled = table(), table()
     spoiled.iloc[120:] *= 1000

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from riskviz.data import prepare
-from riskviz.data.reading.spelling import listed
+from riskviz.data.reading.spelling import listed, quoted
 from riskviz.data.tables import AmbiguousTableError, read_upload
 from riskviz.tuning.examples import EXAMPLES
 
@@ -72,6 +72,11 @@ class Problem:
         self.train = sample(table.X_train, table.y_train)
         self.validation = sample(table.X_validation, table.y_validation)
         self.is_sampled = len(table.y_train) > SAMPLE_ROWS
+        if np.ptp(self.train[1]) == 0:
+            raise ValueError(
+                f"{quoted(target)} varies so rarely that it is constant in the sample of "
+                f"{SAMPLE_ROWS:,} rows that the sliders use. Keep fewer rows of its usual value."
+            )
 
     @property
     def candidates(self) -> tuple[str, ...]:
