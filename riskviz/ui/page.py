@@ -4,18 +4,17 @@ import logging
 import os
 import threading
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import anywidget
 import ipywidgets as widgets
 
 from riskviz import lessons
-from riskviz.lessons.kit import Figure, Picture, Progress, Settings
+from riskviz.lessons.kit import Figure, Picture, Settings
 from riskviz.ui import assets, downloads, links, scene
 from riskviz.ui.controls import Controls
 from riskviz.ui.session import Session
-from riskviz.ui.studies import StudyThread
+from riskviz.ui.studies import Studies
 from riskviz.ui.upload import Upload
 
 log = logging.getLogger("riskviz")
@@ -41,8 +40,7 @@ class Page(widgets.Box):
         self._session = session
         self._sessions: dict[str, Session] = {}
         self._lock = threading.RLock()
-        self._study: StudyThread | None = None
-        self._study_for: tuple[Any, ...] = ()
+        self._studies = Studies(self.act)
         self._upload = Upload()
         self._picture = Picture({}, "")
         self._sent: dict[str, scene.Packed] = {}
@@ -129,8 +127,10 @@ class Page(widgets.Box):
                 figure = self._picture.panels[name]
                 if isinstance(figure, Figure) and figure.pick:
                     session.change(figure.pick(trace, point))
-            case {"do": "study"}:
-                self._stop_study() if self._study else self._start_study()
+            case {"do": "start"}:
+                self._studies.start(session)
+            case {"do": "cancel"}:
+                self._studies.stop()
             case {"do": "csv", "panel": name}:
                 figure = self._picture.panels[name]
                 if isinstance(figure, Figure):
@@ -147,47 +147,6 @@ class Page(widgets.Box):
 
     def _offer(self, name: str, text: str) -> None:
         self.stage.send({"download": name}, [text.encode()])
-
-    def _start_study(self) -> None:
-        session = self.session
-        if session.view.study:
-            self._study = StudyThread(partial(session.view.study.run, session.run), self._studied)
-            self._study_for = session, session.view, session.study_key
-            self._study.start()
-
-    def _stop_study(self) -> None:
-        if self._study:
-            self._study.cancelled.set()
-        self._study = None
-
-    def _studied(self, thread: StudyThread, outcome: Progress | Exception) -> None:
-        with self._lock:
-            if thread is not self._study:
-                return
-            if isinstance(outcome, Exception):
-                self._complain(outcome)
-                outcome = Progress(1, 1)
-            if outcome.done == outcome.total:
-                self._study = None
-            self.act(lambda session: session.record(outcome))
-
-    def _tend_study(self) -> dict[str, Any] | None:
-        """Stop a study that the settings have outrun, start one that is due, and describe it."""
-        session, study, progress = self.session, self.session.view.study, self.session.progress
-        if self._study_for != (session, session.view, session.study_key):
-            self._stop_study()
-        if study is None:
-            return None
-        finished = progress is not None and progress.done == progress.total
-        if not (study.button or finished or self._study):
-            self._start_study()
-        return {
-            "label": study.label,
-            "button": study.button,
-            "running": self._study is not None,
-            "done": progress.done if progress else 0,
-            "total": progress.total if progress else 0,
-        }
 
     def _draw(self) -> None:
         session, view = self.session, self.session.view
@@ -211,7 +170,7 @@ class Page(widgets.Box):
             "challenges": [[c.text, bool(c.solved(session.run))] for c in view.challenges],
             "poke": view.poke and [view.poke.figure, view.poke.hint],
             "points": len(session.settings.get("points", ())),
-            "study": self._tend_study(),
+            "study": self._studies.tend(session),
             "files": list(self._picture.files),
             "upload": session.lesson.with_table and self._upload.limit,
             "query": links.write(session),

@@ -26,6 +26,11 @@ from voila.tornado.handler import TornadoVoilaHandler
 from riskviz.ui import assets
 
 TEMPLATES = str(assets.WEB / "template")
+# ipykernel loads a debugger if it can, at 30 MiB a visitor.
+LAUNCH = """import sys
+sys.modules["debugpy"] = None
+from ipykernel.kernelapp import launch_new_instance
+launch_new_instance()"""
 # The path serves a checkout that is run without being installed.
 DASHBOARD = f"""import sys
 sys.path.append({str(Path(__file__).parents[2])!r})
@@ -47,7 +52,7 @@ class ThisPython(KernelSpecManager):
         return {"python3": ""}
 
     def get_kernel_spec(self, kernel_name: str) -> KernelSpec:
-        launch = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+        launch = [sys.executable, "-c", LAUNCH, "-f", "{connection_file}"]
         quiet = ["--HistoryManager.enabled=False", "--IPKernelApp.log_level=ERROR"]
         # A class shares a few cores, so one kernel must not spin threads on all of them.
         threads = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}

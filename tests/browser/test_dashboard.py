@@ -157,6 +157,17 @@ def test_uploads_keep_text_as_text_and_a_failed_one_changes_nothing(page, server
         assert plotted(page) == before
 
 
+def test_a_sweep_runs_at_a_click_and_a_click_on_a_cell_loads_its_settings(page, server):
+    open_page(page, f"{server.url}?lesson=lab&view=sweep&learner=linear")
+    click(page, "Run the sweep")
+    page.wait_for_function("drawn.scene.study.total && !drawn.scene.study.running")
+    query = page.evaluate("drawn.scene.query")
+    page.locator(".rv-clickable").first.click(position={"x": 90, "y": 30})
+    page.wait_for_function("query => drawn.scene.query !== query", arg=query)
+    assert page.evaluate("drawn.scene.study.done === drawn.scene.study.total")
+    assert b"riskviz.sweep(" in download(page, "↓ lab_sweep.py")
+
+
 def test_a_handout_works_with_no_server_or_network(page, tmp_path):
     name, path = "regions", tmp_path / "handout.html"
     path.write_text(handout(name, {"view": "regions", "seed": "3"}, "bandwidth"), "utf-8")

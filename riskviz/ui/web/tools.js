@@ -56,7 +56,7 @@ function player(send) {
 }
 
 function studyTool(send) {
-  const start = button("", () => send({ do: "study" }), { class: "rv-primary" });
+  const start = button("", () => send({ do: start.textContent === "Cancel" ? "cancel" : "start" }), { class: "rv-primary" });
   const bar = h("progress");
   const label = h("span");
   const element = h("div.rv-study", {}, start, bar, label);
