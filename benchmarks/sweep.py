@@ -1,4 +1,4 @@
-"""A 20 × 20 sweep over 5 seeds, beside GridSearchCV doing the same 2,000 fits on the same cores."""
+"""A 20 × 20 sweep over seeds, beside GridSearchCV doing the same fits on the same cores."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -9,7 +9,6 @@ from sklearn.model_selection import GridSearchCV
 import riskviz
 from benchmarks.measure import Row, side_by_side
 
-SEEDS = 5
 LINEAR = {"tail_fraction": np.geomspace(0.05, 1, 20), "step_size": np.geomspace(1e-5, 1e-3, 20)}
 KERNEL = {
     "risk_weight": np.geomspace(0.01, 1, 20),
@@ -17,7 +16,7 @@ KERNEL = {
 }
 
 
-def compare(name, estimator, grid, rows, features) -> Row:
+def compare(name, estimator, grid, rows, features, seeds=5) -> Row:
     rng = np.random.default_rng(rows)
     X = rng.normal(size=(rows, features))
     y = np.sin(2 * X[:, 0]) + X[:, -1] + 0.3 * rng.standard_t(5, size=rows)
@@ -25,7 +24,7 @@ def compare(name, estimator, grid, rows, features) -> Row:
     parts = (X[:cut], y[:cut]), (X[cut:], y[cut:])
     search = GridSearchCV(
         estimator,
-        {**grid, "random_state": range(SEEDS)},
+        {**grid, "random_state": range(seeds)},
         scoring=riskviz.cvar_scorer(0.1),
         cv=[(np.arange(cut), np.arange(cut, rows))],
         refit=False,
@@ -35,12 +34,12 @@ def compare(name, estimator, grid, rows, features) -> Row:
     GridSearchCV(estimator, {"random_state": range(16)}, cv=2, n_jobs=-1).fit(X, y)
     estimator.fit(X, y)
     results = []
-    sweep = partial(riskviz.sweep, estimator, grid, *parts, seeds=SEEDS)
+    sweep = partial(riskviz.sweep, estimator, grid, *parts, seeds=seeds)
     ours, theirs = side_by_side(
         lambda: results.append(sweep()), partial(search.fit, X, y), repeats=1, warm=False
     )
     best = f"best CV@R {results[0]['cvar'].min():.4f} and {-search.best_score_:.4f}"
-    what = f"Sweep 20 × 20 × {SEEDS} seeds, {name}, {rows:,} × {features}"
+    what = f"Sweep 20 × 20 × {seeds}, {name}, {rows:,} × {features}"
     return Row(what, ours, "GridSearchCV", theirs, ratio=2, note=best)
 
 
@@ -50,7 +49,8 @@ def rows() -> Iterator[Row]:
     yield compare("CV@R-SGD", linear, LINEAR, 10_000, 8)
     # The cells of a sweep share the search behind "auto". With every setting given, there is
     # little to share, and both sides spend their time in the same compiled loop.
+    # GridSearchCV repeats the search in every fit, so one seed is all there is time for.
     kernel = riskviz.COLKRegressor(step_size=0.1, loss="squared", risk_cap=3, n_passes=1)
-    yield compare("COLK, automatic bandwidth", kernel, KERNEL, 120, 1)
+    yield compare("COLK, automatic bandwidth", kernel, KERNEL, 120, 1, seeds=1)
     kernel.set_params(bandwidth=1, ridge=1e-3)
     yield compare("COLK, every setting given", kernel, KERNEL, 5_000, 2)
