@@ -12,6 +12,8 @@ from dataclasses import dataclass
 
 import psutil
 
+from riskviz.lessons.kit import Number
+
 CHROMIUM = os.environ.get("RISKVIZ_CHROMIUM") or shutil.which("chromium")
 LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 390, "height": 844}
 
@@ -147,3 +149,10 @@ def move_every_slider(page, root, skip=()):
             if page.evaluate("plotted", element) != before:
                 moved.add(label)
     return moved
+
+
+def sliders_of(lesson):
+    """The labels of the sliders whose moves should show at once."""
+    shown = {name for view in lesson.views for name in (*view.controls, *view.more)}
+    sliders = (lesson.declared[name] for name in shown - {"sweep_seeds"})  # that one waits for a sweep
+    return {slider.label for slider in sliders if isinstance(slider, Number)}

@@ -5,7 +5,6 @@ from urllib.parse import parse_qs, urlsplit
 from axe_playwright_python.sync_playwright import Axe
 
 from riskviz import lessons
-from riskviz.lessons.kit import Number
 from riskviz.ui.handout import handout
 from tests import driving
 from tests.driving import choose, move_every_slider, open_page, settle
@@ -61,9 +60,7 @@ def test_every_view_fits_a_laptop_and_every_slider_changes_what_is_plotted(page,
                 page.wait_for_function("n => drawn.scene.frame === n", arg=view.frames // 2)
             quick, full = page.evaluate(MARKS_NOW_AND_AFTER_A_FULL_REDRAW)
             assert quick == full, (name, view.name)
-        shown = {lesson.declared[n].name for v in lesson.views for n in (*v.controls, *v.more)}
-        sliders = [p for p in lesson.parameters if isinstance(p, Number) and p.name in shown]
-        assert moved == {parameter.label for parameter in sliders}
+        assert moved == driving.sliders_of(lesson)
 
 
 def test_a_drag_repaints_before_the_button_is_released(page, server):

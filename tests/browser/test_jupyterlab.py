@@ -3,7 +3,7 @@
 import nbformat
 
 from riskviz import lessons
-from tests.driving import move_every_slider, serving
+from tests.driving import move_every_slider, serving, sliders_of
 
 
 def test_every_slider_changes_what_is_plotted(page, tmp_path):
@@ -43,5 +43,5 @@ def test_every_slider_changes_what_is_plotted(page, tmp_path):
                     arg=[root.locator(".rv-stage").element_handle(), f"{name}/{view.name}"],
                 )
                 moved |= move_every_slider(page, root, skip=moved)
-            assert moved, name
+            assert moved == sliders_of(lesson)
         page.goto("about:blank")
