@@ -29,8 +29,8 @@ REPAINTS = """async ([moves, figures]) => {
     const key = move % 10 < 5 ? "ArrowRight" : "ArrowLeft";
     handle.dispatchEvent(new KeyboardEvent("keydown", {key}));
     if (figures) {
-      const fresh = () => plots().filter((p) => !old.has(p) && p.querySelector(".cartesianlayer *"));
-      while (fresh().length < figures) await frame();
+      const fresh = (plot) => !old.has(plot) && plot.querySelector(".cartesianlayer *");
+      while (plots().filter(fresh).length < figures) await frame();
     } else {
       await new Promise((next) => addEventListener("riskviz-drawn", next, {once: true}));
     }

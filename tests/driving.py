@@ -154,5 +154,6 @@ def move_every_slider(page, root, skip=()):
 def sliders_of(lesson):
     """The labels of the sliders whose moves should show at once."""
     shown = {name for view in lesson.views for name in (*view.controls, *view.more)}
-    sliders = (lesson.declared[name] for name in shown - {"sweep_seeds"})  # that one waits for a sweep
+    shown.discard("sweep_seeds")  # it waits for the next sweep
+    sliders = (lesson.declared[name] for name in shown)
     return {slider.label for slider in sliders if isinstance(slider, Number)}

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -75,6 +76,20 @@ def test_a_pin_shows_what_changed_in_settings_and_scores(visitor):
     assert any('"pinned"' in text for _, text, _ in scene["panels"])
 
 
+def test_a_click_on_a_plot_loads_the_same_settings_with_a_pin_as_without():
+    picked = []
+    for pinned in (False, True):
+        visitor = Visitor(riskviz.show("convergence", view="frontier"))
+        if pinned:
+            visitor.do("pin")
+        panel, text, _ = next(p for p in visitor.last("scene")["panels"] if '"pick": true' in p[1])
+        names = [trace["name"] for trace in json.loads(text)["spec"]["data"]]
+        trace = next(i for i, name in enumerate(names) if "click" in name)
+        visitor.do("pick", panel=panel, trace=trace, point=0)
+        picked.append(visitor.page.settings)
+    assert picked[0] == picked[1] != riskviz.show("convergence", view="frontier").settings
+
+
 def test_a_bad_seed_is_named_and_changes_nothing(visitor):
     seed = visitor.page.controls.by_name["seed"]
     seed.value = -4
@@ -146,6 +161,21 @@ def test_the_downloaded_python_draws_the_same_figures(monkeypatch):
     for figure, panel in zip(shown, visitor.page.session.picture().panels.values(), strict=True):
         for theirs, ours in zip(figure.data, panel.traces, strict=True):
             np.testing.assert_array_equal(theirs.y, ours["y"])
+
+
+def test_the_python_for_an_uploaded_table_reads_that_table(tmp_path, monkeypatch):
+    table = ("x,y\n" + "".join(f"{i},{i * i % 17}\n" for i in range(60))).encode()
+    (tmp_path / "it's mine.csv").write_bytes(table)
+    visitor = Visitor(riskviz.show("lab", view="stream"))
+    visitor.do("upload", [table], name="it's mine.csv", start=0, size=len(table))
+    visitor.do("python")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("plotly.graph_objects.Figure.show", lambda figure: None)
+    exec(visitor.downloaded(), names := {})
+    for name, figure in names["figures"].items():
+        drawn = visitor.page.session.picture().panels[name].traces[-1]["y"]
+        np.testing.assert_array_equal(figure.data[-1].y, drawn)
+    assert names["figures"]
 
 
 def test_a_figures_csv_has_its_numbers_and_keeps_text_as_text():

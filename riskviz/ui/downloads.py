@@ -34,10 +34,17 @@ def _rows(figure: Figure) -> Iterator[list[Any]]:
 
 
 def script(session: Session) -> str:
-    settings = "".join(f"    {name}={value!r},\n" for name, value in session.settings.items())
-    return (
-        "import riskviz\n\n"
-        "# riskviz.show takes the same arguments, and gives the live page in a notebook.\n"
-        f"figures = riskviz.figures(\n    {session.lesson.name!r},\n{settings})\n"
-        "for figure in figures.values():\n    figure.show()\n"
-    )
+    table_code = session.lesson.table_code
+    arguments = [repr(session.lesson.name), *["data=table"] * bool(table_code)]
+    arguments += [f"{name}={value!r}" for name, value in session.settings.items()]
+    lines = [
+        "import riskviz\n",
+        *[table_code] * bool(table_code),
+        "# riskviz.show takes the same arguments, and gives the live page in a notebook.",
+        "figures = riskviz.figures(",
+        *(f"    {argument}," for argument in arguments),
+        ")",
+        "for figure in figures.values():",
+        "    figure.show()\n",
+    ]
+    return "\n".join(lines)

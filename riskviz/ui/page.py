@@ -143,7 +143,7 @@ class Page(widgets.Box):
                 table = self._upload.add(start, size, buffers[0] if buffers else b"")
                 if table is not None and session.lesson.with_table:
                     session.adopt(session.lesson.with_table(table, name), {})
-                    self.stage.send({"message": ""})
+                    self.stage.send({"message": ""})  # in place of "Reading…"
 
     def _offer(self, name: str, text: str) -> None:
         self.stage.send({"download": name}, [text.encode()])

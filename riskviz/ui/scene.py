@@ -40,7 +40,8 @@ def unzip(packed: dict[str, Packed]) -> tuple[list[tuple[str, str, int]], list[b
 
 def ghost(trace: Trace, first: bool) -> Trace:
     """A pinned run's mark: pale, and broad or hollow, so that colour is not the only sign."""
-    faint = {**trace, "name": "pinned", "showlegend": first, "visible": True, "opacity": 0.35}
+    faint = trace | {"visible": True, "opacity": 0.35, "hoverinfo": "skip", "hovertemplate": None}
+    faint |= {"name": "pinned", "showlegend": first, "legendrank": 2000}
     if trace.get("mode") == "markers" and "marker" in trace:
         colour = trace["marker"].get("color") if "line" not in trace["marker"] else "#848b99"
         hollow = {"symbol": "circle-open", "color": colour, "line": {"width": 2}}
@@ -54,10 +55,16 @@ def with_ghosts(picture: Picture, pinned: Picture) -> Picture:
     panels = dict(picture.panels)
     for name, earlier in pinned.panels.items():
         if isinstance(now := panels.get(name), Figure) and isinstance(earlier, Figure):
-            marked = [trace for trace in earlier.traces if trace.get("meta") == "ghost"]
-            ghosts = [ghost(trace, index == 0) for index, trace in enumerate(marked)]
-            panels[name] = replace(now, traces=[*now.traces, *ghosts])
+            panels[name] = _over_ghosts(now, earlier)
     return replace(picture, panels=panels)
+
+
+def _over_ghosts(now: Figure, earlier: Figure) -> Figure:
+    marked = [trace for trace in earlier.traces if trace.get("meta") == "ghost"]
+    ghosts = [ghost(trace, index == 0) for index, trace in enumerate(marked)]
+    pick = now.pick
+    shifted = (lambda trace, point: pick(trace - len(ghosts), point)) if pick else None
+    return replace(now, traces=[*ghosts, *now.traces], pick=shifted)
 
 
 def compose(session: Session) -> tuple[Picture, dict[str, Any]]:

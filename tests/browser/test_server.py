@@ -104,7 +104,7 @@ def test_an_open_page_keeps_its_kernel_and_a_vanished_one_frees_it(page, guarded
     assert is_running(server, own)
 
 
-def test_it_listens_on_loopback_and_neither_a_closed_page_nor_ctrl_c_leaves_a_kernel(page, tmp_path):
+def test_it_keeps_to_loopback_and_neither_closing_nor_ctrl_c_leaves_a_kernel(page, tmp_path):
     with serving("riskviz", cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
         assert server.url in server.process.stdout.readline()
         open_page(page, server.url)

@@ -82,6 +82,7 @@ class Lesson:
     reshape: "Callable[[str, Any], Lesson] | None" = None
     # (DataFrame, None) or (bytes, file name) to the lesson on that table.
     with_table: "Callable[[Any, str | None], Lesson] | None" = None
+    table_code: str = ""  # the Python that makes `table`, once the lesson is on a user's own
 
     @cached_property
     def declared(self) -> dict[str, Parameter]:

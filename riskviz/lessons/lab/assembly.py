@@ -114,6 +114,7 @@ class Lab:
             shaping=[choice.name for choice in choices],
             reshape=self.reshape,
             with_table=self.with_table,
+            table_code=problem.source.code if problem.source.name == OWN else "",
         )
 
     def _choices(self) -> list[Parameter]:

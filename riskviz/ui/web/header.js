@@ -28,6 +28,9 @@ function explainControls(page, help) {
   const offerHelp = (event) => {
     const label = event.target.closest(".rv-controls .widget-inline-hbox")?.querySelector(".widget-label");
     setText(help, label?.title ? `${label.textContent}: ${label.title}` : "");
+    // Out of the way of the control that it explains.
+    const panel = page.querySelector(".rv-controls").getBoundingClientRect();
+    if (label) help.classList.toggle("rv-high", label.getBoundingClientRect().top > panel.top + 0.66 * panel.height);
   };
   const observer = new MutationObserver(describe);
   observer.observe(page.querySelector(".rv-controls"), { childList: true, subtree: true, attributeFilter: ["class"] });

@@ -5,6 +5,7 @@ const ON_DARK = { [INK]: "#e6e9ef", "#0072b2": "#3d9fe0" };
 const GLYPHS = { circle: "●", square: "■", diamond: "◆", "triangle-up": "▲", "triangle-down": "▼", x: "✖",
   cross: "✚", star: "★", "circle-open": "○", "square-open": "□", "diamond-open": "◇", "star-open": "☆",
   "triangle-up-open": "△", "x-thin": "×", "line-ns": "|", "line-ns-open": "|" };
+const DASHES = { solid: [9], dot: [2, 5], dash: [8, 14], dashdot: [8, 10, 12, 14] }; // where each stroke and gap ends
 const CONFIG = { displayModeBar: false, showSendToCloud: false, doubleClick: false, showTips: false };
 
 const isDark = () => (document.documentElement.dataset.rvTheme ??
@@ -32,8 +33,8 @@ function swatch({ mode, line, marker, fillcolor, opacity }) {
   const colour = typeof marker?.color === "string" ? marker.color : "currentColor";
   if (fillcolor) element.style.cssText = `background: ${fillcolor}; height: .8em; width: 1.3em`;
   else if (mode?.includes("lines")) {
-    const style = { solid: "solid", dot: "dotted" }[line?.dash ?? "solid"] ?? "dashed";
-    element.style.cssText = `border-top: 3px ${style} ${line?.color}; width: 1.6em`;
+    const strokes = (DASHES[line?.dash ?? "solid"] ?? DASHES.dash).map((end, i) => `${i % 2 ? "transparent" : line?.color} 0 ${end}px`);
+    element.style.cssText = `background: repeating-linear-gradient(90deg, ${strokes}); height: 3px; width: 1.7em`;
   } else {
     element.textContent = GLYPHS[marker?.symbol] ?? (marker?.symbol?.endsWith?.("open") ? "○" : mode ? "●" : "■");
     element.style.color = colour;
@@ -68,7 +69,8 @@ class Plot {
   set(panel) {
     this.panel = panel;
     setText(this.title, panel.title);
-    const named = panel.spec.data.filter((t) => t.name && t.showlegend !== false && t.visible !== false);
+    const named = panel.spec.data.filter((t) => t.name && t.showlegend !== false && t.visible !== false)
+      .sort((a, b) => (a.legendrank ?? 1000) - (b.legendrank ?? 1000));
     const looks = named.map((t) => [t.name, t.line, t.marker?.symbol, typeof t.marker?.color === "string" && t.marker.color]);
     fill(this.legend, looks, () => named.map((trace) => h("li", {}, swatch(trace), unescaped(trace.name))));
     this.frame.ariaLabel = panel.title + (this.pokable ? ". Arrow keys aim, and Enter adds a point." : "");
@@ -83,7 +85,8 @@ class Plot {
     this.drawnAs = [this.size, isDark(), outline(this.panel.spec)].join();
     if (this.drawnAs === drawnAs) return retrace(this.canvas, data);
 
-    const size = width < 420 || height < 200 ? 12 : innerWidth > 1700 ? 17 : 14;
+    const em = parseFloat(getComputedStyle(this.frame).fontSize);
+    const size = width < 30 * em || height < 14 * em ? 0.88 * em : em;
     const axis = (given, standoff) => ({ fixedrange: true, ticklabelstandoff: 3, ...given, title: { ...given.title, standoff, font: { size } } });
     const titled = (given) => (given.title?.text ? 1.5 * size : 0);
     const first = !this.canvas.on;

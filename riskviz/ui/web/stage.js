@@ -51,6 +51,7 @@ export default {
       if (message !== undefined) say(message);
       if (download) save(download, new Blob(buffers));
       if (!scene) return;
+      if (board.scene && board.scene.query !== scene.query) say("");
       board.accept(scene, buffers);
       playing.arrived(scene);
       drawSoon();
