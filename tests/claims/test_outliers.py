@@ -33,7 +33,7 @@ def fits(**changes):
 def medians(**changes):
     """The median scores over 20 training sets, as the page gives them."""
     picture = LESSON.picture(settings(view="runs", **changes))
-    return {score.label: score.value for score in picture.scores}
+    return {score.label.split(", ")[1]: score.value for score in picture.scores}
 
 
 @cache
@@ -70,6 +70,19 @@ def test_a_bounded_pull_holds_at_any_size():
     errors = finals(fits(outlier_size=1e6))
     assert errors[COLK].max() < 0.2 and errors[HUBER].max() < 0.03
     assert errors[SQUARED].min() > 1e6
+
+
+def test_a_high_tracking_rate_shakes_g_but_hardly_the_fit():
+    def jitter(result):
+        return np.std([model.mean_loss for model in result.runs[COLK].snapshots[20:]])
+
+    for usual, fast in zip(fits(), fits(tracking_rate=1), strict=True):
+        assert jitter(fast) > 5 * jitter(usual)
+        assert fast.scores[COLK][-1] == pytest.approx(usual.scores[COLK][-1], abs=0.01)
+
+
+def test_an_empty_dictionary_is_put_down_to_the_budget():
+    assert "ended with no points" in LESSON.picture(settings(step_size=0.002)).notice
 
 
 def test_without_outliers_colk_fits_the_curve(claim):

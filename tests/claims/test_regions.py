@@ -86,8 +86,36 @@ def test_each_slider_does_what_the_page_says():
     assert abs(means(risk_weight=0)[0] - accuracy) < 0.005
     heavy = means(risk_weight=3)
     assert heavy[0] < accuracy and heavy[1] > 1.5 * points
-    for tracking_rate in (0.0001, 1):
+    for tracking_rate in (0.001, 1):
         assert abs(means(tracking_rate=tracking_rate)[0] - accuracy) < 0.003
+
+
+def test_g_lags_at_a_low_tracking_rate_and_jitters_at_a_high_one():
+    def misses(**given):
+        """g less the mean test loss, by (seed, checkpoint)."""
+        return np.array(
+            [
+                np.subtract([model.mean_loss for model in each.run.snapshots], each.mean_losses)
+                for each in (run(seed=seed, **given) for seed in SEEDS)
+            ]
+        )
+
+    usual, slow, fast = misses(), misses(tracking_rate=0.001), misses(tracking_rate=1)
+    early, late = np.searchsorted(regions.STOPS, [100, 1000])
+    assert slow[:, early].mean() < -0.3 and abs(usual[:, early].mean()) < 0.15
+    assert fast[:, late:].std() > 3 * usual[:, late:].std()
+
+
+def test_the_sentence_names_the_rare_class_as_the_hardest():
+    for seed in SEEDS:
+        assert "errs most on class E" in page(data_set="rare_class", seed=seed).sentence
+
+
+def test_the_sure_zones_are_drawn_where_a_class_leads_by_one():
+    pair = run(view="limit", seed=100)
+    for level, curves in enumerate(plane.Survey(pair.free.model, pair.problem).zones(0, 1)):
+        scores = np.sort(pair.free.model.scores(curves[~np.isnan(curves[:, 0])]), axis=1)
+        assert len(scores) > 200 and np.allclose(scores[:, -1] - scores[:, -2], level, atol=0.1)
 
 
 @pytest.mark.parametrize("data_set", ["rare_class", "noisy_labels", "moons", "spirals"])
@@ -115,7 +143,7 @@ def test_the_limit_withdraws_confidence_where_classes_overlap(claim):
                 (
                     exam.accuracy,
                     exam.confidently_wrong.mean(),
-                    *limit.confidence_by_zone(exam, pair.problem.certainty),
+                    *limit.confidence_by_zone(exam, pair.problem),
                 )
                 for exam in exams(pair)
             ]
@@ -145,7 +173,7 @@ def test_the_semivariance_term_alone_does_not_withdraw_confidence(claim):
     def overlap(seed, risk_weight):
         trained = run(seed=seed, risk_weight=risk_weight)
         exam = examine(trained.run.model, trained.problem)
-        return limit.confidence_by_zone(exam, trained.problem.certainty)[0]
+        return limit.confidence_by_zone(exam, trained.problem)[0]
 
     neutral, slides, heavy = (
         np.mean([overlap(s, weight) for s in SEEDS]) for weight in (0, 0.1, 1)
@@ -194,7 +222,7 @@ def test_an_infeasible_limit_is_explained_and_its_price_climbs():
     [
         ({"risk_weight": 20}, "diverged"),
         ({"compression_budget": 0.00001}, f"limit of {MAX_DICTIONARY}"),
-        ({"compression_budget": 0.1}, "dictionary is empty"),
+        ({"compression_budget": 0.1}, "ended with no points"),
         ({"view": "runs", "risk_weight": 20}, "diverged"),
         ({"view": "limit", "bandwidth": 0.2}, f"{MAX_DICTIONARY} dictionary points"),
         ({"view": "limit", "limit_step_size": 0.1}, "too noisy"),

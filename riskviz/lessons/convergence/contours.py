@@ -115,20 +115,23 @@ def draw(run: Run, frame: int) -> Picture:
     tail_pull, mean_pull = (
         distance(each.best, true_theta(FEATURES)) for each in (run.tail, run.mean)
     )
+    why = ": large errors count for more in the tail, while the penalty is the same on every sample"
+    notice = problem.divergence_notice(run.settings, run.ours)
+    apart = run.settings["tail_fraction"] < 1 and run.settings["ridge"] and not notice
     return Picture(
         {
             "mean": figure("Contours of the mean loss", run.mean),
             "cvar": figure("Contours of the CV@R of the loss", run.tail),
         },
-        "Each learner heads for the minimum of its own objective. The ridge pulls the mean's "
-        f"minimum {mean_pull:.2f} away from the true θ₀, and the CV@R's {tail_pull:.2f}: large "
-        "errors count for more in the tail, while the penalty is the same on every sample.",
+        "Each learner aims at its own minimum. The ridge pulls the mean's "
+        f"minimum {mean_pull:.2f} away from the true θ₀, and the CV@R's {tail_pull:.2f}"
+        f"{why if apart else ''}.",
         [
-            Score("between the minima", distance(run.tail.best, run.mean.best), ".2f"),
-            Score("CV@R-SGD to its own", distance(ours[-1], run.tail.best), ".2f"),
-            Score("plain SGD to its own", distance(plain[-1], run.mean.best), ".2f"),
+            Score("between the two minima", distance(run.tail.best, run.mean.best), ".2f"),
+            Score("CV@R-SGD to its minimum", distance(ours[-1], run.tail.best), ".2f"),
+            Score("plain SGD to its minimum", distance(plain[-1], run.mean.best), ".2f"),
         ],
-        notice=problem.divergence_notice(run.settings, run.ours),
+        notice=notice,
         moment=problem.moment(frame),
     )
 

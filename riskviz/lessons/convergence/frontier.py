@@ -112,12 +112,12 @@ VIEW = View(
     draw=draw,
     tries=(
         "Lower α from 1: the first steps buy much and cost little.",
-        "Raise α′ to 0.5, and see a small α overshoot.",
+        "Raise α′ to 0.5. Training for a far smaller α now gives the gain back.",
     ),
     presets={
         "Risk-neutral": {"tail_fraction": 1},
         "Nearly minimax": {"tail_fraction": 0.02, "scored_fraction": 0.02},
-        "Overshoot": {"tail_fraction": 0.02, "scored_fraction": 0.5},
+        "Too cautious": {"tail_fraction": 0.02, "scored_fraction": 0.5},
     },
     challenges=(
         Challenge(

@@ -27,7 +27,7 @@ def run(settings: Settings) -> Inequality:
 def draw(run: Inequality, frame: int) -> Picture:
     steps, slope, room = (a[: frame + 1] for a in (CHECKPOINTS, run.tail.slope, run.tail.room))
     sides = Figure(
-        "Both sides, given the tail A = {ℓ > t}",
+        "The Polyak–Łojasiewicz (PL) inequality on the tail A = {ℓ > t}",
         [
             marks.line(steps, slope, "½‖E[∇ℓ | A]‖²", marks.BLUE, ghost=True),
             marks.line(steps, run.mu * room, "μ (E[ℓ | A] − ℓ*(A))", marks.ORANGE, dash="dot"),

@@ -40,8 +40,9 @@ class Run:
 def fit_descent(gap: NDArray) -> Descent:
     *_, earlier, last = (float(part.mean()) for part in np.array_split(gap, 5))
     end = int(np.argmax(gap <= 3 * last))
-    # A slow, steady fall changes little between the last two fifths, but far more before them.
-    settled = earlier < 1.5 * last and end < 0.7 * len(gap) and gap[len(gap) // 2] < 1.5 * earlier
+    # On a floor the gap rises about as often as it falls. A slow, steady fall is no floor.
+    jitters = np.mean(np.diff(gap[len(gap) // 2 :]) > 0) > 0.3
+    settled = jitters and earlier < 1.5 * last and end < 0.7 * len(gap)
     end = max(end, 2) if settled else len(gap) - 1
     start = end // 10  # the first steps remove the error along x's mean, at a rate of their own
     slope, height = np.polyfit(CHECKPOINTS[start : end + 1], np.log(gap[start : end + 1]), 1)
@@ -59,10 +60,8 @@ def run(settings: Settings) -> Run:
     rows = problem.corrupted(problem.stream(settings["seed"], 0), corrupt)
     plain = problem.train_plain(settings, rows, CHECKPOINTS)
     target = problem.optimum(1.0, settings["ridge"]).theta
-    settled = np.linalg.norm(plain.theta[-10:].mean(axis=0) - target) < 0.03 * np.linalg.norm(
-        target
-    )
-    return Run(runs, gap, descent, plain, bool(settled), problem.stream(settings["seed"], RUNS))
+    miss = np.linalg.norm(plain.theta[-10:].mean(axis=0) - target) / np.linalg.norm(target)
+    return Run(runs, gap, descent, plain, bool(miss < 0.03), problem.stream(settings["seed"], RUNS))
 
 
 def draw(run: Run, frame: int) -> Picture:
@@ -78,15 +77,15 @@ def draw(run: Run, frame: int) -> Picture:
         marks.axis("share", 2e-4, 40, log=True, tickvals=[0.001, 0.1], tickformat=".1~%"),
     )
     sentence = _descent_sentence(run)
-    if settings["points"]:
+    if settings["points"] and not run.runs.notice:
         sentence += (
             f" That is on clean streams. A label that is off by {problem.LABEL_ERROR:g} lands in "
             "the tail, so CV@R-SGD chases it with a step 1/α times plain SGD's."
         )
-    elif ours and theirs:
+    elif ours and theirs and not run.runs.notice:
         sentence += (
-            f" On test samples its worst {settings['tail_fraction'] * 100:.3g}% of losses average "
-            f"{ours.cvar:.2f} against plain SGD's {theirs.cvar:.2f}, and its mean loss is "
+            f" The worst {settings['tail_fraction'] * 100:.3g}% of test losses average "
+            f"{ours.cvar:.2f} against plain SGD's {theirs.cvar:.2f}, and the mean loss is "
             f"{ours.mean:.2f} against {theirs.mean:.2f}."
         )
         if not run.plain_settled:
@@ -95,10 +94,10 @@ def draw(run: Run, frame: int) -> Picture:
         {"gap": _gap_figure(run, frame), "threshold": _threshold(run, frame), "losses": losses},
         sentence,
         [
-            Score("fall a step", descent.rate if descent else None, ".2%"),
+            Score("gap's fall in a step", descent.rate if descent else None, ".2%"),
             Score("noise floor", descent.floor if descent else None, ".2g"),
-            Score("test CV@R", ours.cvar if ours else None, ".2f"),
-            Score("plain SGD's", theirs.cvar if theirs else None, ".2f"),
+            Score("test CV@R, CV@R-SGD", ours.cvar if ours else None, ".2f"),
+            Score("test CV@R, plain SGD", theirs.cvar if theirs else None, ".2f"),
         ],
         notice=run.runs.notice,
         moment=problem.moment(frame),
@@ -148,7 +147,7 @@ def _gap_figure(run: Run, frame: int) -> Figure:
         f"Optimality gap, over {RUNS} runs",
         traces,
         STEP_AXIS,
-        marks.axis("G − G*", 1e-4, 300, log=True),
+        marks.axis("G − G*, the objective above its minimum", 1e-4, 1e3, log=True),
     )
 
 

@@ -82,24 +82,20 @@ def draw(run: Run, frame: int) -> Picture:
     moment = f"step {n:,} of {STEPS:,}"
     if np.isnan(path.threshold[n]):
         table = Table("This step", [("the run", "diverged before this step")])
-        scores = [Score(label, None) for label in ("loss ℓ", "threshold t", "updating")]
-        sentence = "There is no step to show."
-        return Picture(
-            {**panels, "update": table}, sentence, scores, notice=run.notice, moment=moment
-        )
+        return Picture({**panels, "update": table}, "", notice=run.notice, moment=moment)
     outcome = (
-        "above the threshold, so θ moves and t rises"
+        f"above the threshold, so θ moves and t {'rises' if alpha < 1 else 'stays'}"
         if in_tail[-1]
         else "not above the threshold, so θ stays and t falls"
     )
     return Picture(
         {**panels, "update": _update(run, n, bool(in_tail[-1]))},
-        f"Sample {n:,} is {outcome}. Rises and falls of t cancel when a share α = {alpha:.3g} of "
-        f"samples is above it. Lately that share has been {shares[-1]:.3g}.",
+        f"Sample {n:,} is {outcome}. Rises and falls of t cancel when {alpha * 100:.3g}% of "
+        f"samples, the share α, are above it. Lately {shares[-1]:.1%} have been.",
         [
             Score("loss ℓ", run.losses[n - 1], ".4f"),
             Score("threshold t", path.threshold[n - 1], ".4f"),
-            Score("updating", shares[-1], ".1%"),
+            Score("share that updates θ", shares[-1], ".1%"),
         ],
         notice=run.notice,
         moment=moment,

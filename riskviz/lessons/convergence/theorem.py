@@ -10,7 +10,16 @@ from riskviz.learn.cvar_objective import TailView, tail_view
 from riskviz.learn.cvar_sgd import Path
 from riskviz.lessons.convergence import problem
 from riskviz.lessons.convergence.problem import CHECKPOINTS, RUNS, STEP_AXIS
-from riskviz.lessons.kit import Challenge, Figure, Picture, Score, Settings, Table, View, marks
+from riskviz.lessons.kit import (
+    Challenge,
+    Figure,
+    Picture,
+    Settings,
+    Table,
+    View,
+    fits,
+    marks,
+)
 
 FAILS = "✗ fails"
 
@@ -102,7 +111,7 @@ def draw(bound: Bound, frame: int) -> Picture:
         STEP_AXIS,
         marks.axis("P(ℓ > t)", -0.05, 1.05),
     )
-    hypotheses = _hypotheses(bound)
+    hypotheses, known = _hypotheses(bound), np.nan if bound.runs.notice else 1
     if np.isnan(total[-1]):
         sentence = "Theorem 1 gives no bound here: see which of its hypotheses fails."
     else:
@@ -110,9 +119,9 @@ def draw(bound: Bound, frame: int) -> Picture:
         verdict = "loose" if ratio > 10 else "close" if ratio >= 1 else "exceeded"
         above = f", above the starting gap of {bound.gap[0]:.3g}" * bool(bound.floor > bound.gap[0])
         sentence = (
-            f"The bound is {verdict}: it ends at {_rough(total[-1])} where the gap is "
-            f"{last_gap:.2g}. Its noise floor is about {_rough(bound.floor)}{above}, and the true "
-            "L could only raise it."
+            f"The bound is {verdict}: it ends at {fits.number(total[-1])} where the gap is "
+            f"{fits.number(last_gap)}. Its noise floor is about {fits.number(bound.floor)}{above}, "
+            "and the true L could only raise it."
         )
         if any(row[-1] == FAILS for row in hypotheses.rows):
             sentence += " A hypothesis fails on this run, so even that is not guaranteed."
@@ -120,14 +129,10 @@ def draw(bound: Bound, frame: int) -> Picture:
         {"bound": gap, "condition": condition, "hypotheses": hypotheses},
         sentence,
         [
-            Score(
-                "bound's floor (estimate)",
-                _number(bound.floor),
-                ",.0f" if bound.floor > 10 else ".2g",
-            ),
-            Score("final gap", _number(last_gap), ".2g"),
-            Score("L (estimate)", None if bound.runs.notice else bound.smoothness, ",.0f"),
-            Score("C² (estimate)", None if bound.runs.notice else bound.gradient_square, ",.0f"),
+            fits.score("bound's floor (estimate)", bound.floor),
+            fits.score("final gap", last_gap),
+            fits.score("L smoothness (estimate)", known * bound.smoothness),
+            fits.score("C² ≥ E‖∇ℓ‖² (estimate)", known * bound.gradient_square),
         ],
         notice=bound.runs.notice,
         moment=problem.moment(frame),
@@ -140,10 +145,14 @@ def _hypotheses(bound: Bound) -> Table:
     lowest, stayed = lowest_ratio(bound.tail), not bound.runs.notice
     checks = [
         ("α < 1, and ℓ is convex", f"α = {alpha:.3g}; ℓ is quadratic", alpha < 1),
-        ("restricted PL, μ > 0", f"μ = {mu:.3g}; the path allows {lowest:.2g}", 0 < mu <= lowest),
+        (
+            "restricted PL, μ > 0",
+            f"μ = 2λ = {mu:.3g}; the path allows {lowest:.2g}",
+            0 < mu <= lowest,
+        ),
         ("2μ min(β, γ) < 1", f"{share:.2g}", share < 1),
         (
-            "the path stays in Δ",
+            "the path stays in a set Δ",
             f"t ≤ {np.nanmax(path.threshold):.3g}" if stayed else "it diverged",
             stayed,
         ),
@@ -167,14 +176,6 @@ def lowest_ratio(tail: TailView) -> float:
     return float(np.nanmin(tail.slope / tail.room))
 
 
-def _rough(value: float) -> str:
-    return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
-
-
-def _number(value: float) -> float | None:
-    return None if np.isnan(value) else value
-
-
 VIEW = View(
     name="theorem",
     label="Theorem 1",
@@ -185,7 +186,7 @@ VIEW = View(
     draw=draw,
     frames=len(CHECKPOINTS),
     tries=(
-        "The rate term is (1 − 2μ min(β, γ))ⁿ times the first gap. Raise γ to steepen it.",
+        "The rate term is (1 − 2μ min(β, γ))ⁿ times the first gap. Raise γ up to β to steepen it.",
         "The floor is max(β, γ)² L (1 + C²) / (4α²μ min(β, γ)). Set γ = β to lower it.",
         "Move λ to 0: the method still converges, but the theorem is silent.",
     ),

@@ -15,6 +15,7 @@ from riskviz.lessons.kit.colk import first_notice
 POPULATION, STEPS, FRAMES = 500, 10_000, 46
 CHECKPOINTS = np.geomspace(10, STEPS, FRAMES).round().astype(int)
 STEP_AXIS = marks.axis("step", 10, STEPS, log=True)
+DISTANCE_AXIS = marks.axis("squared distance", 1e-4, 10, log=True)
 NO_OPTIMUM = (
     "With λ = 0 nothing bounds ‖f‖, so f* need not exist and is not computed. Raise λ ridge."
 )
@@ -55,7 +56,7 @@ class Problem:
 
 def distance_figure(first: Approach, second: Approach, names: Sequence[str], frame: int) -> Figure:
     lines = pair_of_lines(first.distances, second.distances, names, frame)
-    return Figure("Distance from f*", lines, STEP_AXIS, marks.axis("‖f − f*‖²", 1e-4, 10, log=True))
+    return Figure("‖f − f*‖², from the best function f*", lines, STEP_AXIS, DISTANCE_AXIS)
 
 
 def pair_of_lines(first: np.ndarray, second: np.ndarray, names: Sequence[str], frame: int) -> list:

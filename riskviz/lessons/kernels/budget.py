@@ -64,19 +64,18 @@ def draw(fit: Fit, frame: int) -> Picture:
     traces = [
         marks.dots(seen.x, seen.y, size=4, opacity=0.45),
         TRUE_CURVE,
-        fits.curve(model, TRUTH.x, "COLK", marks.RISK_AWARE, width=3),
-        fits.dictionary(model),
+        *fits.colk_marks(model, TRUTH.x),
         fits.added_points(fit.settings["points"]),
     ]
     sizes = size_line(fit.run, step, "", marks.RISK_AWARE)
     return Picture(
         {
             "fit": Figure("The fit and its dictionary", traces, X_AXIS, Y_AXIS),
-            "size": size_figure([sizes], STEPS, MAX_POINTS),
+            "size": size_figure([sizes], marks.axis("step", 0, STEPS), MAX_POINTS),
         },
         f"COLK keeps {size} of the {model.steps:,} samples it has seen, and its mean squared "
         f"error against the true curve is {fits.number(error(model))}.",
-        [fits.score("error", error(model)), Score("dictionary points", size, "d")],
+        [fits.score("mean squared error", error(model)), Score("dictionary points", size, "d")],
         notice=stop_notice(fit.run),
         moment=f"step {step:,} of {STEPS:,}",
     )

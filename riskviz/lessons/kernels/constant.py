@@ -121,7 +121,7 @@ def _summary(distances: np.ndarray, sizes: np.ndarray) -> Picture:
     x = marks.axis(
         "α step size, with ε/α² fixed", 0.009, 0.55, log=True, tickvals=STEP_SIZES.tolist()
     )
-    figure = Figure("Where f settles", traces, x, marks.axis("‖f − f*‖²", 1e-3, 10, log=True))
+    figure = Figure("Where f settles", traces, x, approach.DISTANCE_AXIS)
     power = power_law(distances)
     told = f"Across step sizes it goes as α to the power {power:.1f}; the slides' bound goes as α."
     return Picture({"floor": figure}, told if np.isfinite(power) else "")
@@ -157,7 +157,7 @@ VIEW = View(
     },
     challenges=(
         Challenge(
-            "Meet every condition, and settle within 0.02 of f* on at most 15 points.",
+            "Meet every condition, and settle at ‖f − f*‖² ≤ 0.02 on at most 15 points.",
             _close_and_small,
             {"step_size": 0.025, "compression_budget": 0.003, "bandwidth": 0.2},
         ),

@@ -6,8 +6,9 @@ import numpy as np
 
 from riskviz.lessons.kernels import approach
 from riskviz.lessons.kernels.approach import CHECKPOINTS, Approach, Condition, Problem
-from riskviz.lessons.kernels.task import CONSTANT, learner
-from riskviz.lessons.kit import Figure, Number, Picture, Settings, View, fits, marks
+from riskviz.lessons.kernels.task import CONSTANT, MAX_POINTS, learner
+from riskviz.lessons.kit import Number, Picture, Settings, View, fits
+from riskviz.lessons.kit.colk import size_figure
 
 
 def _decay(name: str, letter: str, power: str, default: float, high: float) -> Number:
@@ -58,12 +59,11 @@ def conditions(settings: Settings) -> list[Condition]:
 def draw(result: Schedules, frame: int) -> Picture:
     falling, constant = result.diminishing, result.constant
     sizes = approach.pair_of_lines(falling.sizes, constant.sizes, NAMES, frame)
-    size_axis = marks.axis("points", 3, 110, log=True, tickvals=[3, 5, 10, 20, 50, 100])
     runs = {"The diminishing run": falling, "The constant run": constant}
     return Picture(
         {
             "distance": approach.distance_figure(falling, constant, NAMES, frame),
-            "size": Figure("Dictionary size", sizes, approach.STEP_AXIS, size_axis),
+            "size": size_figure(sizes, approach.STEP_AXIS, MAX_POINTS),
             "conditions": approach.conditions_table(CASE, conditions(result.settings)),
         },
         _sentence(result, frame),
@@ -88,8 +88,8 @@ def _sentence(result: Schedules, frame: int) -> str:
     if frame and np.isfinite(distances[frame]):
         before, now = distances[[earlier, frame]]
         told.append(
-            f"Since step {CHECKPOINTS[earlier]:,}, the diminishing run's squared distance from the "
-            f"batch optimum f* has gone from {fits.number(before)} to {fits.number(now)}, and its "
+            f"Since step {CHECKPOINTS[earlier]:,}, with diminishing steps, ‖f − f*‖² has "
+            f"gone from {fits.number(before)} to {fits.number(now)}, and the "
             f"dictionary from {sizes[earlier]:g} to {sizes[frame]:g} points."
         )
     return " ".join(told)

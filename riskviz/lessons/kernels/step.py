@@ -54,14 +54,14 @@ def _fit_figure(stream: Samples, step: colk.Step, row: int) -> Figure:
     centres = stream.X[[row, max(row - 1, 0)]]
     bumps = replace(step.after, dictionary=centres, weights=np.c_[[step.bump, step.previous_bump]])
     dropped = stream.X[step.dropped_rows]
-    area = {"fill": "tozeroy", "fillcolor": marks.faded(marks.GREEN, 0.2), "ghost": False}
+    area = {"fill": "tozeroy", "fillcolor": marks.faded(marks.GREEN, 0.2)}
     ring: dict = {"symbol": "circle-x-open", "size": 15}
     traces = [
         marks.dots(past.x, past.y, size=5, opacity=0.6),
-        TRUE_CURVE | {"showlegend": False},
+        TRUE_CURVE,
         fits.curve(bumps, TRUTH.x, "bump", marks.GREEN, width=1.5, **area),
-        fits.curve(step.before, TRUTH.x, "f before", marks.GREY, dash="dash", ghost=False),
-        fits.curve(step.after, TRUTH.x, "f after", marks.RISK_AWARE),
+        fits.curve(step.before, TRUTH.x, "old f", marks.GREY, dash="dash"),
+        fits.curve(step.after, TRUTH.x, "new f", marks.RISK_AWARE, ghost=True),
         fits.dictionary(step.after),
         marks.dots(dropped[:, 0], step.after.predict(dropped), "dropped", marks.VERMILION, **ring),
         marks.dots(new.x, new.y, "sample", marks.ORANGE, symbol="star", size=16),
@@ -107,7 +107,7 @@ def _equations(stream: Samples, step: colk.Step, row: int) -> Table:
             f"{drops} dropped, moving f by {n(step.error)} ≤ {n(step.compression_budget)}",
         ),
     ]
-    return Table("This step (z′ is the sample before)", rows)
+    return Table("This step (ℓ′ is the loss's slope; z′, at x′, is the sample before)", rows)
 
 
 def _track_figure(steps: list[colk.Step]) -> Figure:
@@ -133,7 +133,7 @@ def _track_figure(steps: list[colk.Step]) -> Figure:
 
 def _sentence(step: colk.Step, row: int) -> str:
     if step.boost > 0:
-        weight = f"is above g, so its bump is {step.boost:.1%} larger"
+        weight = f"is above g, so its bump is {fits.number(100 * step.boost)}% larger"
     elif row and step.loss <= step.after.mean_loss:
         weight = "is not above g, so its bump is of the plain size"
     else:
@@ -151,12 +151,12 @@ def _sentence(step: colk.Step, row: int) -> str:
 VIEW = View(
     name="step",
     label="One step",
-    question="What does COLK do with one sample?",
+    question="What does the online kernel learner COLK do with one sample?",
     controls=(
         *("step_size", "tracking_rate", "ridge", "compression_budget"),
         *("risk_weight", "bandwidth", "kernel"),
     ),
-    grid=("fit equations", "fit track"),
+    grid=("fit track", "fit equations"),
     run=run,
     draw=draw,
     frames=STEPS,
@@ -164,7 +164,7 @@ VIEW = View(
     tries=(
         "Go back to step 1 and step forward. Watch for the first point to be dropped.",
         "Set β to 1. Now g is just the previous sample's loss.",
-        "Choose the polynomial kernel. A bump is no longer local, and four points are enough.",
+        "Choose the polynomial kernel. A bump is no longer local, and at most four points stay.",
     ),
     presets={
         "Keep almost every point": {"compression_budget": 0.0001, "bandwidth": 0.08},

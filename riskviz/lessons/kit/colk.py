@@ -49,7 +49,7 @@ RISK_WEIGHT = Number(
     "risk_weight",
     "η risk weight",
     0.1,
-    "The weight of the loss's upper semivariance. At 0, COLK is POLK.",
+    "How much the risk term, the spread of losses above their mean, counts. At 0, COLK is POLK.",
     0.01,
     5,
     zero=True,
@@ -72,7 +72,7 @@ def learner_settings(settings: Settings, **fixed: Any) -> colk.Settings:
 
 
 def stop_notice(run: colk.Run, name: str = "COLK") -> str:
-    """Why a run stopped early and which slider to move, or nothing if it did not."""
+    """Why a run stopped early or ended empty, and which slider to move; else nothing."""
     settings, step = run.model.settings, run.model.steps
     name = name[:1].upper() + name[1:]
     if run.status == "full":
@@ -88,12 +88,17 @@ def stop_notice(run: colk.Run, name: str = "COLK") -> str:
             f"{name} diverged at step {step + 1:,}: {cause} overshot their samples. "
             f"Lower α step size{' or η risk weight' if boosted else ''}."
         )
+    if not len(run.model.rows):
+        return (
+            f"{name} ended with no points: ε is too large for its bumps. "
+            "Lower ε compression budget or raise α step size."
+        )
     return ""
 
 
 def first_notice(runs: Mapping[str, colk.Run]) -> str:
-    """The `stop_notice` of the first of these named runs that stopped."""
-    return next((stop_notice(run, name) for name, run in runs.items() if run.status != "ok"), "")
+    """The `stop_notice` of the first of these named runs that has one."""
+    return next(filter(None, map(stop_notice, runs.values(), runs)), "")
 
 
 def size_line(run: colk.Run, steps: int, name: str, colour: str, **style: Any) -> Trace:
@@ -103,8 +108,8 @@ def size_line(run: colk.Run, steps: int, name: str, colour: str, **style: Any) -
     return marks.line(at, sizes[at], name, colour, **{"ghost": True, **style})
 
 
-def size_figure(lines: Sequence[Trace], steps: int, limit: int) -> Figure:
-    """`size_line`s on a log axis, which shows ten points as clearly as the `limit`."""
+def size_figure(lines: Sequence[Trace], x: dict[str, Any], limit: int) -> Figure:
+    """Dictionary sizes on a log axis, which shows ten points as clearly as the `limit`."""
     ticks = [size for size in (1, 3, 10, 30, 100, 300, 1000) if size <= limit]
     points = marks.axis("points", 1, 1.2 * limit, log=True, tickvals=ticks)
-    return Figure("Dictionary size", lines, marks.axis("step", 0, steps), points)
+    return Figure("Dictionary size", lines, x, points)

@@ -1,4 +1,4 @@
-"""Marks and words for COLK's fits of a curve."""
+"""Marks for COLK's fits of a curve, and words for numbers."""
 
 import math
 from collections.abc import Sequence
@@ -12,12 +12,16 @@ from riskviz.lessons.kit.picture import Score, Trace
 
 
 def curve(model: Model, x: np.ndarray, name: str, colour: str, **style: Any) -> Trace:
-    return marks.line(x, model.predict(x[:, None]), name, colour, **{"ghost": True, **style})
+    return marks.line(x, model.predict(x[:, None]), name, colour, **style)
 
 
 def dictionary(model: Model) -> Trace:
     """The dictionary's points, each on the fitted curve."""
     return marks.dictionary_dots(model.dictionary[:, 0], model.predict(model.dictionary))
+
+
+def colk_marks(model: Model, x: np.ndarray) -> list[Trace]:
+    return [curve(model, x, "COLK", marks.RISK_AWARE, width=3, ghost=True), dictionary(model)]
 
 
 def added_points(points: Sequence[Sequence[float]]) -> Trace:
@@ -31,7 +35,7 @@ def with_gaps(values: Any) -> np.ndarray:
 
 
 def score(label: str, value: float) -> Score:
-    return Score(label, float(f"{value:.3g}") if math.isfinite(value) else None, "g")
+    return Score(label, float(f"{value:.3g}") if math.isfinite(value) else None, ",g")
 
 
 def number(value: float) -> str:

@@ -8,16 +8,7 @@ from riskviz.data.curves import REPEAT
 from riskviz.learn import colk
 from riskviz.lessons.kit import Challenge, Figure, Picture, Poke, Score, Settings, View, fits, marks
 from riskviz.lessons.kit.colk import first_notice
-from riskviz.lessons.outliers.task import (
-    SHOCKS,
-    SLIDES,
-    STEPS,
-    TRUTH,
-    Task,
-    colk_marks,
-    learner,
-    wave_task,
-)
+from riskviz.lessons.outliers.task import SHOCKS, SLIDES, STEPS, TRUTH, Task, learner, wave_task
 
 FRAMES = 60
 CHECKPOINTS = np.arange(1, FRAMES + 1) * STEPS // FRAMES
@@ -69,7 +60,7 @@ def draw(result: Comparison, frame: int) -> Picture:
             for name in (SQUARED, HUBER)
             if name in runs
         ]
-        return [*polk, *colk_marks(runs[COLK].snapshots[frame])]
+        return [*polk, *fits.colk_marks(runs[COLK].snapshots[frame], TRUTH.x)]
 
     added = fits.added_points(result.settings["points"])
     named = result.runs | {f"Without outliers, {name}": run for name, run in result.clean.items()}
@@ -81,8 +72,8 @@ def draw(result: Comparison, frame: int) -> Picture:
         },
         _sentence(result, frame),
         [
-            *(fits.score(name, scores[frame]) for name, scores in result.scores.items()),
-            Score("COLK's points", len(result.runs[COLK].snapshots[frame].rows), "d"),
+            *(task.scored(name, scores[frame]) for name, scores in result.scores.items()),
+            Score("COLK's dictionary", len(result.runs[COLK].snapshots[frame].rows), "d"),
         ],
         notice=first_notice(named),
         moment=f"step {step:,} of {STEPS:,}",
@@ -93,8 +84,8 @@ def _error_figure(result: Comparison, frame: int) -> Figure:
     task, steps, unit = result.task, CHECKPOINTS[: frame + 1], result.task.unit
     tracked = [model.mean_loss for model in result.runs[COLK].snapshots[: frame + 1]]
     running = np.isfinite(result.scores[COLK][: frame + 1]) & (not task.shocks)
-    name = "" if task.shocks else "g, mean training loss"
-    lines = [marks.line(steps[running], np.array(tracked)[running], name, marks.GREY, width=1)]
+    name = "" if task.shocks else "g, COLK's running loss"
+    lines = [marks.line(steps[running], np.array(tracked)[running], name, width=1.5)]
     for name, style in STYLES.items():
         scores = fits.with_gaps(result.scores[name][: frame + 1]) / unit
         lines.append(marks.line(steps, scores, name, ghost=name == COLK, **style))
@@ -106,6 +97,8 @@ def _sentence(result: Comparison, frame: int) -> str:
     """From squared-loss POLK to COLK one change at a time, so that each gets its own credit."""
     task, control = result.task, result.control
     score = {name: scores[frame] for name, scores in result.scores.items()}
+    if not all(len(each.model.rows) for each in result.runs.values()):
+        return "So the errors here say nothing about the loss or the risk term."
     if not np.isfinite([score[SQUARED], score[control]]).all():
         return "POLK has stopped, so there is no baseline to compare COLK with."
 
@@ -113,11 +106,12 @@ def _sentence(result: Comparison, frame: int) -> str:
         change = fits.verb(before, after, "raises it to", "lowers it to", "leaves it at about")
         return f"{change} {fits.number(after)}"
 
-    told = [f"Squared-loss POLK has a {task.measure} of {fits.number(score[SQUARED])}."]
+    plain = fits.number(score[SQUARED])
+    told = [f"Squared-loss POLK (COLK at η = 0) has a {task.measure} of {plain}."]
     if control == HUBER:
         told.append(f"Huber's loss alone {effect(score[SQUARED], score[HUBER])}.")
     if not result.settings["risk_weight"]:
-        told.append("At η = 0 COLK is that same learner.")
+        told.append("Here COLK is that same learner.")
     elif np.isinf(score[COLK]):
         told.append("With the risk term added, the run stopped.")
     else:
@@ -144,18 +138,17 @@ VIEW = View(
     label="The fit",
     question="What protects a learner from outliers: the risk term, or the loss?",
     controls=(
-        *("outliers", "loss", "risk_weight", "outlier_share", "outlier_size"),
-        *("step_size", "compression_budget", "bandwidth"),
+        *("outliers", "loss", "outlier_share", "outlier_size", "risk_weight"),
+        *("step_size", "tracking_rate", "ridge", "compression_budget", "bandwidth"),
     ),
-    more=("tracking_rate", "ridge"),
     grid=("clean outliers error",),
     run=run,
     draw=draw,
     frames=FRAMES,
     tries=(
         "Switch to the squared loss. The risk term weights large losses, so it chases outliers.",
-        "Now call them real shocks. The same chase is a hedge, and the worst losses fall.",
-        "Reset, and raise the outlier size. Both learners with Huber's loss hold the curve.",
+        "Now call them real shocks. The same chase is now insurance: the worst losses fall.",
+        "Reset. Raise the outlier size: Huber's loss holds. Raise β: g jitters, but not the fit.",
     ),
     presets={
         "The slides' settings": SLIDES,

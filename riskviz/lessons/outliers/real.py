@@ -71,7 +71,8 @@ def draw(result: RealRun, frame: int) -> Picture:
     picture = fit.draw(result.comparison, frame)
     if result.notice:  # The file's address needs the scores' room.
         return replace(picture, scores=(), notice=f"{picture.notice} {result.notice}".strip())
-    return replace(picture, sentence=f"{picture.sentence} Data: {real.CREDITS[result.data_set]}")
+    told = "" if picture.notice else picture.sentence
+    return replace(picture, sentence=f"{told} Data: {real.CREDITS[result.data_set]}".strip())
 
 
 VIEW = View(
@@ -79,7 +80,6 @@ VIEW = View(
     label="Real data",
     question="Does the same hold on real measurements, with some labels corrupted?",
     controls=("data_set", *fit.VIEW.controls[1:]),
-    more=fit.VIEW.more,
     grid=fit.VIEW.grid,
     run=run,
     draw=draw,

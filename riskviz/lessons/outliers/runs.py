@@ -27,7 +27,6 @@ from riskviz.lessons.outliers.task import (
     STOP_ADVICE,
     TRUTH,
     Task,
-    colk_marks,
     learner,
     wave_task,
 )
@@ -35,7 +34,7 @@ from riskviz.lessons.outliers.task import (
 CHECKPOINTS = np.arange(1, 17) * STEPS // 16
 STEP_SIZES = (0.001, 0.002, 0.003, 0.005, 0.01, 0.02, 0.04, 0.08, 0.15, 0.3, 0.5)
 TUNING_SETS = range(RUNS, RUNS + 3)  # none of those that are scored
-COLK, POLK, TUNED, PRUNED = "COLK", "POLK", "POLK, best α", "kernel SGD"
+COLK, POLK, TUNED, PRUNED = "COLK", "POLK", "tuned POLK", "kernel SGD"
 STYLES: dict[str, dict] = {
     COLK: {"colour": marks.RISK_AWARE, "width": 3},
     POLK: {"colour": marks.RISK_NEUTRAL, "dash": "dash"},
@@ -68,7 +67,7 @@ def draw(result: Rivals, frame: int) -> Picture:
     models = {name: each.snapshots[frame] for name, each in result.runs.items()}
     curves = [fits.curve(models[name], TRUTH.x, name, **STYLES[name]) for name in (PRUNED, POLK)]
     figure = result.task.figure(
-        "The first training set", [*curves, *colk_marks(models[COLK])], step
+        "The first training set", [*curves, *fits.colk_marks(models[COLK], TRUTH.x)], step
     )
     notice = first_notice(result.runs)
     loss = "Huber's" if result.settings["loss"] == "huber" else "the squared"
@@ -114,7 +113,7 @@ def _summary(task: Task, histories: dict[str, list[np.ndarray]], best_step: floa
         across = place + np.linspace(-0.25, 0.25, RUNS)[:count]
         heights = np.clip(finals[name] / unit, low, high)
         dots.append(marks.dots(across, heights, "", style["colour"], ghost=name == COLK))
-    names = [COLK, POLK, "best α", "SGD"]
+    names = [COLK, POLK, "tuned", "SGD"]
     places = marks.axis("", -0.5, 3.5, tickvals=[0, 1, 2, 3], ticktext=names, showgrid=False)
     wins = {name: int((finals[COLK] < finals[name]).sum()) for name in (POLK, TUNED, PRUNED)}
     stopped = [(name, int(np.isinf(scores).sum())) for name, scores in finals.items()]
@@ -124,9 +123,9 @@ def _summary(task: Task, histories: dict[str, list[np.ndarray]], best_step: floa
             "median": Figure(f"Median {task.measure}", lines, marks.axis("step", 0, STEPS), axis),
             "finals": Figure("Each set, at the end", dots, places, axis),
         },
-        f"COLK beats POLK on {wins[POLK]} of {count} sets, POLK at its best step "
+        f"COLK beats POLK on {wins[POLK]} of {count} sets, POLK tuned to its best step "
         f"(α = {best_step:g}) on {wins[TUNED]}, and kernel SGD on {wins[PRUNED]}.",
-        [fits.score(name, float(np.median(scores))) for name, scores in finals.items()],
+        [task.scored(name, float(np.median(scores))) for name, scores in finals.items()],
         notice=stops and f"Stopped runs sit at the top: {stops}. {STOP_ADVICE}",
     )
 
@@ -144,7 +143,6 @@ VIEW = View(
     label=f"{RUNS} training sets",
     question="Is COLK more accurate than its rivals, when the comparison is fair?",
     controls=fit.VIEW.controls,
-    more=fit.VIEW.more,
     grid=("fit median finals",),
     run=run,
     draw=draw,

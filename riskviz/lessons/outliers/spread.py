@@ -18,16 +18,7 @@ from riskviz.lessons.kit import (
     marks,
 )
 from riskviz.lessons.kit.colk import COMPRESSION_BUDGET, RIDGE, RISK_WEIGHT, stop_notice
-from riskviz.lessons.outliers.task import (
-    RUNS,
-    SLIDES,
-    STOP_ADVICE,
-    TRUTH,
-    Task,
-    colk_marks,
-    learner,
-    wave_task,
-)
+from riskviz.lessons.outliers.task import RUNS, SLIDES, STOP_ADVICE, TRUTH, Task, learner, wave_task
 
 VARY = Choice(
     "vary",
@@ -56,7 +47,9 @@ def run(settings: Settings) -> Fit:
 
 
 def draw(result: Fit, frame: int) -> Picture:
-    figure = result.task.figure("The first training set", colk_marks(result.run.model))
+    figure = result.task.figure(
+        "The first training set", fits.colk_marks(result.run.model, TRUTH.x)
+    )
     sentence = "Bias is the error that all fits share; variance is how they differ."
     return Picture({"fit": figure}, sentence, notice=stop_notice(result.run))
 
@@ -115,7 +108,7 @@ def _summary(settings: Settings, errors: np.ndarray) -> Picture:
     return Picture(
         {"spread": _spread_figure(errors[0]), "parts": _parts_figure(settings, parts)},
         " ".join(told) or "Too many runs stopped to measure bias and variance.",
-        [fits.score("bias²", bias), fits.score("variance", variance)],
+        [fits.score("squared bias", bias), fits.score("variance of the fit", variance)],
         notice=f"{stopped} of the {RUNS} runs stopped. {STOP_ADVICE}" if stopped else "",
     )
 
@@ -164,7 +157,7 @@ VIEW = View(
     run=run,
     draw=draw,
     tries=(
-        "Raise η. It penalises the spread of the losses, not of the fits, which spread further.",
+        "Raise η. It penalises the spread of the losses. The fits themselves spread further.",
         "Vary λ. A strong ridge does lower the variance, at a high price in bias.",
         "Vary ε. It costs little until the dictionary is too small to draw the curve.",
     ),

@@ -9,7 +9,7 @@ import numpy as np
 from riskviz.data.curves import WAVE, Samples, outlier_rows
 from riskviz.learn import colk
 from riskviz.learn.risk import cvar
-from riskviz.lessons.kit import POINTS, SEED, Choice, Figure, Number, Settings, fits, marks
+from riskviz.lessons.kit import POINTS, SEED, Choice, Figure, Number, Score, Settings, fits, marks
 from riskviz.lessons.kit import colk as shared
 from riskviz.lessons.kit.picture import Trace
 
@@ -93,6 +93,10 @@ class Task:
     def measure(self) -> str:
         return f"worst-{TAIL_FRACTION:.0%} test loss" if self.shocks else "test error"
 
+    def scored(self, name: str, value: float) -> Score:
+        measure = f"worst {TAIL_FRACTION:.0%}" if self.shocks else "test error"
+        return fits.score(f"{measure}, {name}", value)
+
     def train(self, settings: colk.Settings, checkpoints: Any = ()) -> colk.Run:
         return colk.train(settings, self.stream.X, self.stream.y, checkpoints)
 
@@ -120,7 +124,7 @@ class Task:
         if self.shocks:
             title = f"{self.measure} ÷ the true curve's"
             return marks.axis(title, 0.3, 3, log=True, tickvals=[0.3, 0.5, 0.7, 1, 2, 3])
-        return marks.axis("mean squared error", 1e-3, 100, log=True)
+        return marks.axis("mean squared error", 1e-3, 1e3, log=True)
 
     def figure(
         self, title: str, curves: Sequence[Trace], step: int = STEPS, *, clean: bool = False
@@ -158,7 +162,3 @@ def wave_task(settings: Settings, number: int = 0, points: Any = ()) -> Task:
         x=marks.axis("x", -0.02, 1.02),
         y=marks.axis("y", -2.5, 9.5),
     )
-
-
-def colk_marks(model: colk.Model) -> list[Trace]:
-    return [fits.curve(model, TRUTH.x, "COLK", marks.RISK_AWARE, width=3), fits.dictionary(model)]

@@ -10,6 +10,7 @@ from riskviz.learn.risk import cvar
 from riskviz.lessons.kit import Figure, Picture, Poke, Score, Settings, View, marks
 from riskviz.lessons.regions import plane
 from riskviz.lessons.regions.problem import (
+    CONFIDENT,
     MAX_DICTIONARY,
     Exam,
     Problem,
@@ -21,7 +22,6 @@ from riskviz.lessons.regions.problem import (
 STEPS, FRAMES = 20_000, 50
 BUDGET_PER_STEP = 0.8  # ε/α
 MULTIPLIER_STEP = 0.005
-OVERLAP, CLEAR = 0.05, 0.5  # the shares of test points whose class is least, and most, certain
 MOST_RINGS = 150
 CLIMBING = 0.05  # the mean excess over b, in the run's second half, that counts as a miss
 
@@ -60,12 +60,9 @@ def tail_loss(exam: Exam, tail_fraction: float) -> float:
     return cvar(np.maximum(1 - exam.margins, 0), tail_fraction)
 
 
-def confidence_by_zone(exam: Exam, certainty: np.ndarray) -> tuple[float, float]:
+def confidence_by_zone(exam: Exam, problem: Problem) -> list[float]:
     """The mean confidence where classes overlap most, and where they are clear."""
-    doubtful, sure = np.quantile(certainty, [OVERLAP, 1 - CLEAR])
-    zones = certainty <= doubtful, certainty >= sure
-    overlap, clear = (float(exam.confidence[zone].mean()) for zone in zones)
-    return overlap, clear
+    return [float(exam.confidence[zone].mean()) for zone in problem.zones]
 
 
 def draw(pair: Pair, frame: int) -> Picture:
@@ -93,13 +90,14 @@ def draw(pair: Pair, frame: int) -> Picture:
 
 def _map(title: str, model: colk.Model, exam: Exam, problem: Problem) -> Figure:
     survey = plane.Survey(model, problem)
+    borders, sure = survey.zones(0, CONFIDENT)
     x, y = problem.units.to_plot(problem.test[0][exam.confidently_wrong][:MOST_RINGS]).T
     rings = marks.dots(x, y, "sure but wrong", marks.INK, symbol="circle-open", size=8)
     rings["marker"]["line"] = {"width": 1.8}
     traces = [
         survey.shading(),
-        plane.boundary(survey.outline(), colour=marks.GREY, width=1),
-        plane.boundary(survey.confident_zones(), "sure: leads by 1", dash="dot", ghost=True),
+        plane.boundary(borders, colour=marks.GREY, width=1),
+        plane.boundary(sure, "sure inside (a lead of 1)", dash="dot", ghost=True),
         *plane.samples(problem, STEPS, min(model.steps, plane.SHOWN_ROWS // 2)),
         rings,
     ]
@@ -115,20 +113,21 @@ def _multiplier(models: list[colk.Model]) -> Figure:
 
 
 def _sentence(pair: Pair, free: Exam, limited: Exam, *, brief: bool) -> str:
-    share, certainty = pair.settings["tail_fraction"], pair.problem.certainty
+    share, problem = pair.settings["tail_fraction"], pair.problem
     sentence = (
         f"The worst {100 * share:.3g}% of {len(free.margins):,} test losses average "
         f"{tail_loss(free, share):.2f} with no limit and {tail_loss(limited, share):.2f} with it."
     )
     if brief:
         return sentence
-    if certainty is not None:
-        before, after = (confidence_by_zone(exam, certainty) for exam in (free, limited))
+    if problem.zones:
+        before, after = (confidence_by_zone(exam, problem) for exam in (free, limited))
         sentence += (
             f" Confidence goes from {before[0]:.2f} to {after[0]:.2f} where classes overlap, and "
             f"from {before[1]:.2f} to {after[1]:.2f} where they are clear."
         )
-    return f"{sentence} {plane.footnote(pair.problem)}".strip()
+    fixed = f"Both fix η = λ = 0 and ε = {BUDGET_PER_STEP:g}α, and show f's running average."
+    return f"{sentence} {plane.footnote(problem) or fixed}"
 
 
 def _stop_notice(pair: Pair) -> str:
@@ -172,16 +171,18 @@ VIEW = View(
     name="limit",
     label="Risk limit",
     question="Can a classifier learn where not to be sure?",
-    controls=("data_set", "cvar_limit", "tail_fraction", "limit_step_size", "bandwidth"),
-    more=("point_class",),
+    controls=(
+        *("data_set", "cvar_limit", "tail_fraction"),
+        *("limit_step_size", "bandwidth", "point_class"),
+    ),
     grid=("free free limited limited multiplier",),
     run=run,
     draw=draw,
     frames=FRAMES,
     tries=(
         "Raise b to 2, then lower it. The crowded middle turns pale, and the rings vanish.",
-        "Take b below 1. No classifier can meet that here, and ν never settles.",
-        "Choose 10% wrong labels. Any point may be a mistake, so it is sure of none.",
+        "Take b below 1. No classifier can meet that here, so its price ν never settles.",
+        "Choose 10% wrong labels. Any label may be wrong, so the limited learner is sure of none.",
     ),
     presets={
         "Slack limit": {"cvar_limit": 2.0},

@@ -57,11 +57,11 @@ LIMIT_STEP_SIZE = Number(
 
 PARAMETERS = (
     DATA,
-    replace(colk.STEP_SIZE, default=0.05, low=0.03, high=3, valid=(0.0001, 3)),
-    replace(colk.TRACKING_RATE, default=0.1, low=0.0001, high=1),
-    replace(colk.RIDGE, default=0.001, low=0.0001, high=0.5),
-    replace(colk.COMPRESSION_BUDGET, default=0.04, low=0.00001, high=0.06, valid=(0, 5)),
-    replace(colk.RISK_WEIGHT, default=0.1, low=0.02, high=20),
+    replace(colk.STEP_SIZE, default=0.05, low=0.01, high=1.5, valid=(0.0001, 3)),
+    replace(colk.TRACKING_RATE, default=0.03),
+    colk.RIDGE,
+    replace(colk.COMPRESSION_BUDGET, default=0.04, low=0.002, high=0.2, valid=(0, 5)),
+    replace(colk.RISK_WEIGHT, high=20),
     replace(colk.BANDWIDTH, default=0.85, low=0.2, high=3, valid=(0.01, 10)),
     CVAR_LIMIT,
     TAIL_FRACTION,

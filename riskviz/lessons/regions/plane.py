@@ -1,8 +1,8 @@
 """A classifier drawn on the plane: shaded regions, their boundaries, data and dictionary."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache
 from itertools import combinations
 from typing import Any
 
@@ -12,7 +12,7 @@ from contourpy import contour_generator
 from riskviz.learn.colk import Model
 from riskviz.lessons.kit import Figure, marks
 from riskviz.lessons.kit.picture import Trace
-from riskviz.lessons.regions.problem import CLASS_NAMES, CONFIDENT, CORNER, Problem, leads
+from riskviz.lessons.regions.problem import CLASS_NAMES, CORNER, Problem, leads, stream
 
 COLUMNS, ROWS = 85, 57
 SHOWN_ROWS = 300
@@ -22,10 +22,9 @@ SLOT = 0.99  # Class c's shades take the heatmap's values from c to c + SLOT.
 
 
 @cache
-def _grid() -> np.ndarray:
-    """(ROWS, COLUMNS, 2) points that span the window."""
-    unit = np.meshgrid(np.linspace(-1, 1, COLUMNS), np.linspace(-1, 1, ROWS))
-    return CORNER * np.stack(unit, axis=-1)
+def _ticks() -> list[np.ndarray]:
+    """The grid's places along each axis of the window, as columns."""
+    return [np.linspace([-end], [end], n) for end, n in zip(CORNER, (COLUMNS, ROWS), strict=True)]
 
 
 class Survey:
@@ -33,8 +32,12 @@ class Survey:
 
     def __init__(self, model: Model, problem: Problem) -> None:
         self.model, self.units = model, problem.units
-        scores = np.ascontiguousarray(model.scores(_grid().reshape(-1, 2)).T)
-        self.scores = scores.reshape(-1, ROWS, COLUMNS)
+        # A Gaussian bump is the product of one along each axis, which spares most of the work.
+        across, up = (
+            replace(model, dictionary=centres[:, None], weights=np.eye(len(centres))).scores(ticks)
+            for centres, ticks in zip(model.dictionary.T, _ticks(), strict=True)
+        )
+        self.scores = (up * model.weights.T[:, None]) @ across.T
         self.leads = leads(self.scores)
 
     def shading(self) -> Trace:
@@ -48,12 +51,12 @@ class Survey:
         depth = np.minimum(self.leads.max(axis=0) / DEEPEST, 1)
         z = self.leads.argmax(axis=0) + SLOT * (0.001 + 0.998 * depth)
         scale.append((1, scale[-1][1]))
-        plot = self.units.to_plot(_grid())
-        return marks.shading(plot[0, :, 0], plot[:, 0, 1], z, scale, 0, count, hoverinfo="skip")
+        x, y = (self.units.to_plot(ticks)[:, axis] for axis, ticks in enumerate(_ticks()))
+        return marks.shading(x, y, z, scale, 0, count, hoverinfo="skip")
 
-    def confident_zones(self) -> np.ndarray:
-        """The outlines, as (points, 2), within which a class leads by `CONFIDENT`."""
-        return self.units.to_plot(_zeros(self.leads - CONFIDENT)[0])
+    def zones(self, *levels: float) -> list[np.ndarray]:
+        """For each level, the outlines (points, 2) within which a class leads by that much."""
+        return [self.units.to_plot(curves) for curves, _ in _contours(self.leads, levels)]
 
     def outline(self) -> np.ndarray:
         """The boundaries between regions, as (points, 2).
@@ -62,7 +65,7 @@ class Survey:
         cut where a third class takes over. So three boundaries meet in a clean corner.
         """
         pairs = np.array(list(combinations(range(len(self.scores)), 2)))
-        ties, sheet = _zeros(self.scores[pairs[:, 0]] - self.scores[pairs[:, 1]])
+        ((ties, sheet),) = _contours(self.scores[pairs[:, 0]] - self.scores[pairs[:, 1]], [0])
         places = np.nan_to_num(ties)
         scores = np.ascontiguousarray(self.model.scores(places).T)
         reach = replace(self.model, weights=np.ones((len(self.model.weights), 1))).scores(places)
@@ -73,18 +76,19 @@ class Survey:
         return self.units.to_plot(_cut(ties, level - scores.max(axis=0)))
 
 
-def _zeros(sheets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where surfaces (sheets, ROWS, COLUMNS) are 0: curves parted by NaN, and each point's sheet.
+def _contours(sheets: np.ndarray, levels: Sequence[float]) -> Iterator[tuple[np.ndarray, ...]]:
+    """Contours of surfaces (sheets, ROWS, COLUMNS): curves parted by NaN, and each point's sheet.
 
-    One call traces them all, laid end to end with a blank row after each.
+    One call traces them all, laid end to end. The points on a seam are then blanked.
     """
-    blanks = np.full((len(sheets), 1, COLUMNS), np.nan)
-    strip = np.concatenate([sheets, blanks], axis=1).reshape(-1, COLUMNS)
-    cells = contour_generator(z=strip, line_type="ChunkCombinedNan").lines(0)[0][0]
-    cells = np.empty((0, 2)) if cells is None else np.array(cells)
-    sheet = (np.nan_to_num(cells[:, 1]) + 0.5).astype(int) // (ROWS + 1)
-    cells[:, 1] -= sheet * (ROWS + 1)
-    return CORNER * (2 * cells / (COLUMNS - 1, ROWS - 1) - 1), sheet
+    tracer = contour_generator(z=sheets.reshape(-1, COLUMNS), line_type="ChunkCombinedNan")
+    for level in levels:
+        cells = tracer.lines(level)[0][0]
+        cells = np.empty((0, 2)) if cells is None else np.array(cells)
+        sheet = (np.nan_to_num(cells[:, 1]) + 1e-6).astype(int) // ROWS
+        cells[:, 1] -= sheet * ROWS
+        cells[cells[:, 1] > ROWS - 1 + 1e-6] = np.nan
+        yield CORNER * (2 * cells / (COLUMNS - 1, ROWS - 1) - 1), sheet
 
 
 def _cut(curve: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -103,13 +107,9 @@ def boundary(outline: np.ndarray, name: str = "", colour: str = marks.INK, **sty
     return marks.line(outline[:, 0], outline[:, 1], name, colour, **style)
 
 
-# Every frame shows rows of the same stream.
-_stream = lru_cache(maxsize=2)(Problem.stream)
-
-
 def samples(problem: Problem, length: int, seen: int, *, main: bool = False) -> list[Trace]:
     """The first rows `seen` of a stream of this `length`, a trace a class."""
-    X, y = (part[: min(seen, SHOWN_ROWS)] for part in _stream(problem, length))
+    X, y = (part[: min(seen, SHOWN_ROWS)] for part in stream(problem, length, 0))
     X, size = problem.units.to_plot(X), 6.5 if main else 5
     traces = []
     for label, (colour, symbol) in enumerate(

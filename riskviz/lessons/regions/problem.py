@@ -14,6 +14,7 @@ TEST_ROWS = 10_000
 REPEAT = 50  # An added point comes round once in this many steps. Seen once, it would be lost.
 MAX_DICTIONARY = 200
 CONFIDENT = 1.0  # the lead over the next class that the hinge loss asks for
+OVERLAP, CLEAR = 0.05, 0.5  # the shares of test points whose class is least, and most, certain
 CLASS_NAMES = tuple(POINT_CLASS.options)
 
 Labelled = tuple[np.ndarray, np.ndarray]
@@ -46,7 +47,7 @@ class Problem:
     units: Units
     test: Labelled
     bayes: np.ndarray | None  # the best possible prediction for each test point, where known
-    certainty: np.ndarray | None  # the probability of that prediction
+    zones: tuple[np.ndarray, ...]  # the test rows where classes overlap, and are clear, if known
     added: Labelled
     left_out: int  # added points that fall outside this plot or have no class
 
@@ -70,7 +71,13 @@ class Problem:
 
     def train(self, learner: colk.Settings, checkpoints: tuple[int, ...], run: int = 0) -> colk.Run:
         """Learn a stream as long as the last checkpoint."""
-        return colk.train(learner, *self.stream(checkpoints[-1], run), checkpoints, len(self.names))
+        return colk.train(
+            learner, *stream(self, checkpoints[-1], run), checkpoints, len(self.names)
+        )
+
+
+# Every slider move and every frame reads the same rows.
+stream = lru_cache(maxsize=3)(Problem.stream)
 
 
 def pose(settings: Settings) -> Problem:
@@ -82,24 +89,26 @@ def _pose(data_set: str, seed: int, points: tuple[tuple[float, float, int], ...]
     rng = np.random.default_rng([seed, 0])
     source: mixtures.Mixture | Labelled
     names: tuple[str, ...]
+    zones: tuple[np.ndarray, ...] = ()
     if data_set == "penguins":
         bills, y = real.penguins()
         X, held_out = BILLS.to_window(bills), rng.permutation(len(y)) < len(y) // 3
         source, test = (X[~held_out], y[~held_out]), (X[held_out], y[held_out])
-        names, units, bayes, certainty = real.PENGUIN_SPECIES, BILLS, None, None
+        names, units, bayes = real.PENGUIN_SPECIES, BILLS, None
     else:
         source = mixture = getattr(mixtures, data_set)()
         test = mixture.sample(TEST_ROWS, rng)
         posterior = mixture.posterior(test[0])
         names, units = CLASS_NAMES[: mixture.n_classes], Units()
-        bayes, certainty = posterior.argmax(axis=1), posterior.max(axis=1)
+        bayes, ranked = posterior.argmax(axis=1), posterior.max(axis=1).argsort()
+        zones = ranked[: int(OVERLAP * TEST_ROWS)], ranked[-int(CLEAR * TEST_ROWS) :]
 
     clicks = np.reshape(points, (-1, 3))
     places, labels = units.to_window(clicks[:, :2]), clicks[:, 2].astype(int)
     usable = (abs(places) <= CORNER + 0.01).all(axis=1) & (labels < len(CLASS_NAMES))
     names += CLASS_NAMES[len(names) : labels[usable].max(initial=0) + 1]
     added = places[usable], labels[usable]
-    return Problem(source, seed, names, units, test, bayes, certainty, added, int((~usable).sum()))
+    return Problem(source, seed, names, units, test, bayes, zones, added, int((~usable).sum()))
 
 
 def checkpoints(steps: int, frames: int, power: float) -> tuple[int, ...]:

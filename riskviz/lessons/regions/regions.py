@@ -1,6 +1,5 @@
 """The first view: COLK's decision regions and the few points that carry them."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +18,8 @@ from riskviz.lessons.regions.problem import (
 )
 
 STEPS, FRAMES = 5000, 60
-TALLEST_BAR = 24  # per cent. A larger error shows in full in the number above its bar.
+STOPS = checkpoints(STEPS, FRAMES, power=3)
+LOSS_ROWS = 400  # of the test, for the mean loss that g is drawn against
 CONTROLS = (
     *("data_set", "step_size", "tracking_rate", "ridge"),
     *("compression_budget", "risk_weight", "bandwidth"),
@@ -31,6 +31,7 @@ class Trained:
     settings: Settings
     problem: Problem
     run: colk.Run
+    mean_losses: list[float]  # at each of STOPS
 
 
 def learner(settings: Settings) -> colk.Settings:
@@ -39,21 +40,10 @@ def learner(settings: Settings) -> colk.Settings:
 
 def run(settings: Settings) -> Trained:
     problem = pose(settings)
-    stops = checkpoints(STEPS, FRAMES, power=3)
-    return Trained(settings, problem, problem.train(learner(settings), stops))
-
-
-def notice(run: colk.Run) -> str:
-    """Why a run stopped or learnt nothing, and which slider to move."""
-    settings = run.model.settings
-    bump = math.sqrt(2) * settings.step_size  # α up for the true class, and α down for its rival
-    if run.status == "ok" and not len(run.model.dictionary) and settings.compression_budget >= bump:
-        return (
-            f"The dictionary is empty: a step adds a bump of size α√2 = {bump:.2g}, and "
-            f"ε = {settings.compression_budget:.2g} lets compression drop it at once. "
-            "Lower ε compression budget or raise α step size."
-        )
-    return stop_notice(run)
+    trained = problem.train(learner(settings), STOPS)
+    X, y = (part[:LOSS_ROWS] for part in problem.test)
+    losses = [float(model.losses(X, y).mean()) for model in trained.snapshots]
+    return Trained(settings, problem, trained, losses)
 
 
 def draw(trained: Trained, frame: int) -> Picture:
@@ -71,8 +61,8 @@ def draw(trained: Trained, frame: int) -> Picture:
             "regions": plane.figure(
                 "Decision regions, deeper where more confident", traces, problem
             ),
-            "size": size_figure([sizes], STEPS, MAX_DICTIONARY),
-            "classes": _by_class(exam, problem),
+            "size": size_figure([sizes], marks.axis("step", 0, STEPS), MAX_DICTIONARY),
+            "loss": _loss_figure(trained, frame),
         },
         _sentence(trained, model, exam),
         [
@@ -80,47 +70,42 @@ def draw(trained: Trained, frame: int) -> Picture:
             Score("Bayes accuracy", problem.bayes_accuracy, ".1%"),
             Score("dictionary points", len(model.dictionary), ".0f"),
         ],
-        notice=notice(trained.run),
+        notice=stop_notice(trained.run),
         moment=f"step {model.steps:,} of {STEPS:,}",
     )
 
 
-def class_errors(right: np.ndarray, problem: Problem) -> np.ndarray:
-    """The per cent of each class's test points that are not `right`."""
+def _loss_figure(trained: Trained, frame: int) -> Figure:
+    models = trained.run.snapshots[: frame + 1]
+    steps, tracked = np.transpose([(model.steps, model.mean_loss) for model in models])
+    traces = [
+        marks.line(steps, trained.mean_losses[: frame + 1], "on test points", dash="dot", width=2),
+        marks.line(steps, tracked, "g, at the rate β", marks.RISK_AWARE, width=2, ghost=True),
+    ]
+    x = marks.axis("step", 1, STEPS, log=True, tickformat=",")
+    return Figure("g tracks the mean loss", traces, x, marks.axis("hinge loss", -0.05, 1.3))
+
+
+def _worst_class(exam: Exam, problem: Problem) -> str:
     y = problem.test[1]
-    return 100 * np.bincount(y, ~right) / np.bincount(y)
-
-
-def _by_class(exam: Exam, problem: Problem) -> Figure:
-    ours = class_errors(exam.right, problem)
-    best = np.empty(0)
+    errors = np.bincount(y, ~exam.right) / np.bincount(y)
+    worst = errors.argmax()
+    bayes = ""
     if problem.bayes is not None:
-        best = class_errors(problem.bayes == problem.test[1], problem)
-    places, heights = np.arange(len(ours), dtype=float), np.minimum(ours, TALLEST_BAR)
-    colours = list(marks.CLASS_COLOURS[: len(ours)])
-    bars = {"type": "bar", "x": places, "y": heights, "width": 0.55, "marker": {"color": colours}}
-    dashes = (places[: len(best), None] + (-0.38, 0.38, np.nan)).ravel()
-    bayes = marks.line(
-        dashes, np.repeat(np.minimum(best, TALLEST_BAR), 3), "Bayes" if len(best) else "", width=2
-    )
-    ticks = {"tickvals": places.tolist(), "ticktext": list(problem.names[: len(ours)])}
-    x = marks.axis("", -0.5, len(ours) - 0.5, showgrid=False, **ticks)
-    numbers = marks.labels(places, np.full_like(ours, TALLEST_BAR), [f"{e:.1f}%" for e in ours])
-    traces = [bars | {"name": "COLK", "showlegend": False}, bayes, numbers]
-    y = marks.axis("%", 0, 1.2 * TALLEST_BAR, tickvals=[0, 10, 20])
-    return Figure("Test error by class", traces, x, y)
+        bayes = f" (Bayes: {np.mean(problem.bayes[y == worst] != worst):.1%})"
+    return f"COLK errs most on class {problem.names[worst]}, {errors[worst]:.1%}{bayes}."
 
 
 def _sentence(trained: Trained, model: colk.Model, exam: Exam) -> str:
     problem, half = trained.problem, model.steps // 2
     result = f"COLK gets {exam.accuracy:.1%} of {len(exam.right):,} unseen points right"
-    if notice(trained.run):
-        return f"{result}."
+    if stop_notice(trained.run):
+        return f"{result}{'' if len(model.rows) else ', as a tie counts as wrong'}."
     yardstick = "real data have no known Bayes rule"
     if problem.bayes_accuracy is not None:
         yardstick = f"the Bayes rule, the best possible, gets {problem.bayes_accuracy:.1%}"
     return (
-        f"{result}; {yardstick}. "
+        f"{result}; {yardstick}. {_worst_class(exam, problem)} "
         f"Its dictionary held {np.r_[0, trained.run.sizes][half]} at step {half:,} and holds "
         f"{len(model.dictionary)} at step {model.steps:,}. {plane.footnote(problem)}"
     ).strip()
@@ -141,14 +126,14 @@ VIEW = View(
     label="Regions",
     question="How few points does a classifier need to remember?",
     controls=(*CONTROLS, "point_class"),
-    grid=("regions regions size", "regions regions classes"),
+    grid=("regions regions size", "regions regions loss"),
     run=run,
     draw=draw,
     frames=FRAMES,
     tries=(
         "Lower ε or c. The black dots multiply, and accuracy hardly moves.",
-        "Raise α and the boundaries wobble. Raise λ and confidence fades.",
-        "Raise η: large losses take larger steps. That gains little here, and β matters less.",
+        "Raise α or η: steps grow, and the boundaries wobble. Raise λ: confidence fades.",
+        "Lower β and g lags; raise it and g jitters. The regions hardly depend on g.",
     ),
     presets={
         "Many dots": {"compression_budget": 0.004},

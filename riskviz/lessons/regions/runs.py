@@ -7,6 +7,7 @@ import numpy as np
 
 from riskviz.learn import colk
 from riskviz.lessons.kit import Figure, Picture, Progress, Score, Settings, Study, View, marks
+from riskviz.lessons.kit.colk import stop_notice
 from riskviz.lessons.kit.picture import Trace
 from riskviz.lessons.regions import plane, regions
 from riskviz.lessons.regions.problem import Problem, examine, pose
@@ -48,9 +49,9 @@ def draw(first: First, frame: int) -> Picture:
     best = first.problem.bayes_accuracy
     return Picture(
         _panels(first, [], []),
-        f"The first run ends with {first.trial.errors[-1]:.1f}% test error.",
+        f"The first run ends at {first.trial.errors[-1]:.1f}% error.",
         [Score("Bayes error", None if best is None else 1 - best, ".1%")],
-        notice=regions.notice(first.trial.run),
+        notice=stop_notice(first.trial.run),
     )
 
 
@@ -75,7 +76,7 @@ def _summary(first: First, aware: list[Trial], neutral: list[Trial]) -> Picture:
         f"{(ours < theirs).sum()} of them and more on {(ours > theirs).sum()}."
     )
     if stopped:
-        sentence += f" Runs that stopped early ({len(stopped)}) count as they last stood."
+        sentence += f" The {len(stopped)} stopped runs count as they stood."
     return Picture(
         _panels(first, aware, neutral),
         sentence,
@@ -83,7 +84,7 @@ def _summary(first: First, aware: list[Trial], neutral: list[Trial]) -> Picture:
             Score("COLK median error", float(np.median(ours)) / 100, ".1%"),
             Score("POLK median error", float(np.median(theirs)) / 100, ".1%"),
         ],
-        notice=regions.notice(stopped[0]) if stopped else "",
+        notice=stop_notice(stopped[0]) if stopped else "",
     )
 
 
@@ -125,14 +126,15 @@ VIEW = View(
     name="runs",
     label=f"{RUNS} runs",
     question="Would another training stream have given the same classifier?",
-    controls=regions.CONTROLS,
+    controls=[name for name in regions.CONTROLS if name != "tracking_rate"],
+    more=("tracking_rate",),
     grid=("spread boundaries",),
     run=run,
     draw=draw,
     tries=(
         "Look where the boundaries fan out: runs disagree where there are no data.",
         "Raise α. Learning starts sooner, but the runs end further apart.",
-        "Raise η past 1. With this loss that widens the spread. β hardly moves it.",
+        "Raise η past 1. With this loss, the risk term only widens the spread.",
     ),
     presets={
         "Large steps": {"step_size": 0.5},

@@ -3,15 +3,7 @@
 import numpy as np
 
 from riskviz.learn.risk import cvar, semivariance
-from riskviz.lessons.kit import (
-    Challenge,
-    Figure,
-    Picture,
-    Score,
-    Table,
-    View,
-    marks,
-)
+from riskviz.lessons.kit import Challenge, Figure, Picture, Score, Table, View, marks
 from riskviz.lessons.kit.picture import Trace
 from riskviz.lessons.tails.samples import LIMIT, MEAN, POKE, SAMPLES, Run, Sample, histogram, run
 
@@ -51,14 +43,10 @@ def draw(run: Run, frame: int) -> Picture:
             "measures": _measures(run),
         },
         f"{means} The worst {alpha * 100:.3g}% of losses "
-        f"start at the VaR and average the CV@R: {shocks.cvar:.1f} for “{shocks.name}”, and "
-        f"{rival.cvar:.1f} for “{rival.name}”.",
-        [
-            Score("CV@R, shocks", shocks.cvar, ".2f"),
-            Score("CV@R, other", rival.cvar, ".2f"),
-            Score("VaR, shocks", shocks.var, ".2f"),
-            Score("VaR, other", rival.var, ".2f"),
-        ],
+        f"start at the value at risk, VaR. Their mean is the conditional value at risk, CV@R: "
+        f"{shocks.cvar:.1f} for “{shocks.name}”, and {rival.cvar:.1f} for “{rival.name}”.",
+        [Score(f"CV@R, {each.name}", each.cvar, ".2f") for each in (shocks, rival)]
+        + [Score(f"VaR, {each.name}", each.var, ".2f") for each in (shocks, rival)],
     )
 
 
@@ -94,7 +82,7 @@ VIEW = View(
     draw=draw,
     poke=POKE,
     tries=(
-        "Move α to each end: CV@R becomes the mean, then the maximum.",
+        "Move α to 1, where the CV@R is the mean, then far left, where it is the maximum.",
         "Set α to 0.2 and raise s from 4: the CV@R rises while the VaR falls.",
         "Compare with rare windfalls: the variance ties, but not the semivariance.",
     ),

@@ -7,15 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskviz.learn.risk import cvar, value_at_risk
-from riskviz.lessons.kit import (
-    POINTS,
-    SEED,
-    Choice,
-    Number,
-    Poke,
-    Settings,
-    marks,
-)
+from riskviz.lessons.kit import POINTS, SEED, Choice, Number, Poke, Settings, marks
 from riskviz.lessons.kit.picture import Trace
 
 SAMPLES, MEAN, SPREAD, LIMIT = 2_000, 10.0, 1.0, 22.0

@@ -3,14 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from riskviz.lessons.kit import (
-    Challenge,
-    Figure,
-    Picture,
-    Score,
-    View,
-    marks,
-)
+from riskviz.lessons.kit import Challenge, Figure, Picture, Score, View, marks
 from riskviz.lessons.tails.samples import LIMIT, POKE, Run, histogram, run
 
 THRESHOLDS = np.linspace(0, LIMIT, 221)
@@ -34,7 +27,7 @@ def draw(run: Run, frame: int) -> Picture:
         marks.line(thresholds, curve, "", shocks.colour, ghost=True),
         marks.line([0, LIMIT], [0, LIMIT], "t alone", marks.GREY, dash="dot", width=1.5),
         marks.dots([shocks.var], [shocks.cvar], "(VaR, CV@R)", marks.INK, symbol="star", size=12),
-        marks.dots([t], [value], "your t", marks.BLUE, size=13),
+        marks.dots([t], [min(value, 29.5)], "your t", marks.BLUE, size=13),
     ]
     figure = Figure(
         "The curve t + E(Z − t)₊/α",
@@ -54,7 +47,7 @@ def draw(run: Run, frame: int) -> Picture:
         marks.axis("", 0, 1, visible=False),
     )
     if _at_minimum(run):
-        advice = f"The curve is at its lowest here, and its height is the CV@R, {shocks.cvar:.2f}."
+        advice = f"This is the bottom, to within 0.02: its height is the CV@R, {shocks.cvar:.2f}."
     else:
         advice = f"So {'raise' if above > alpha else 'lower'} t to go downhill."
     return Picture(
@@ -62,7 +55,7 @@ def draw(run: Run, frame: int) -> Picture:
         f"{above:.1%} of the losses exceed t. The curve's slope is 1 minus that share over α, "
         f"which is {1 - above / alpha:.2f}. {advice}".replace("-", "−"),
         [
-            Score("height at t", value, ".2f"),
+            Score("curve's height at t", value, ".2f"),
             Score("CV@R", shocks.cvar, ".2f"),
             Score("VaR", shocks.var, ".2f"),
             Score("share above t", above, ".1%"),
@@ -78,8 +71,7 @@ VIEW = View(
     name="threshold",
     label="Find the VaR",
     question="How can minimising over a threshold give the mean of a tail?",
-    controls=("threshold", "tail_fraction"),
-    more=("shock_chance", "shock_size"),
+    controls=("threshold", "tail_fraction", "shock_chance", "shock_size"),
     grid=("losses objective",),
     run=run,
     draw=draw,
