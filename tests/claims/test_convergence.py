@@ -207,6 +207,8 @@ def test_at_alpha_one_it_is_plain_sgd(seed):
 def test_the_page_does_not_mistake_a_slow_fall_for_a_floor_or_speed_for_safety(seed):
     slow = run(seed=seed, step_size=0.0003)
     assert slow.descent.floor is None
+    for crawl in {"step_size": 0.0001}, {"threshold_step": 0.00002}:
+        assert run(seed=seed, **crawl).descent.floor is None
     assert "short of its own optimum" in rate.draw(slow, 100).sentence
 
 

@@ -37,11 +37,12 @@ class Run:
     test: tuple[NDArray, NDArray]
 
 
-def fit_descent(gap: NDArray) -> Descent:
+def fit_descent(gap: NDArray, threshold: NDArray) -> Descent:
     *_, earlier, last = (float(part.mean()) for part in np.array_split(gap, 5))
     end = int(np.argmax(gap <= 3 * last))
-    # On a floor the gap rises about as often as it falls. A slow, steady fall is no floor.
-    jitters = np.mean(np.diff(gap[len(gap) // 2 :]) > 0) > 0.3
+    # A slow, steady fall is no floor, and nor is a wait for t to climb to the VaR.
+    gap_rises, t_rises = np.diff([gap, threshold])[:, len(gap) // 2 :] > 0
+    jitters = gap_rises.mean() > 0.3 and not t_rises.all()
     settled = jitters and earlier < 1.5 * last and end < 0.7 * len(gap)
     end = max(end, 2) if settled else len(gap) - 1
     start = end // 10  # the first steps remove the error along x's mean, at a rate of their own
@@ -56,7 +57,7 @@ def run(settings: Settings) -> Run:
     runs = problem.many_runs(settings, corrupt) if corrupt else clean
     gap, clean_gap = runs.gaps.mean(axis=0), clean.gaps.mean(axis=0)
     shrinks = not runs.notice and clean_gap[-20:].mean() < clean_gap[0]
-    descent = fit_descent(clean_gap) if shrinks else None
+    descent = fit_descent(clean_gap, clean.paths[0].threshold) if shrinks else None
     rows = problem.corrupted(problem.stream(settings["seed"], 0), corrupt)
     plain = problem.train_plain(settings, rows, CHECKPOINTS)
     target = problem.optimum(1.0, settings["ridge"]).theta
@@ -107,7 +108,7 @@ def draw(run: Run, frame: int) -> Picture:
 def _descent_sentence(run: Run) -> str:
     descent = run.descent
     if descent is None or descent.rate <= 0:
-        return "The gap does not shrink at these settings."
+        return "" if run.runs.notice else "The gap does not shrink at these settings."
     ending = (
         f"until step {CHECKPOINTS[descent.end]:,}, then levels off near {descent.floor:.2g}"
         if descent.floor

@@ -145,14 +145,10 @@ def _hypotheses(bound: Bound) -> Table:
     lowest, stayed = lowest_ratio(bound.tail), not bound.runs.notice
     checks = [
         ("α < 1, and ℓ is convex", f"α = {alpha:.3g}; ℓ is quadratic", alpha < 1),
-        (
-            "restricted PL, μ > 0",
-            f"μ = 2λ = {mu:.3g}; the path allows {lowest:.2g}",
-            0 < mu <= lowest,
-        ),
+        ("PL with μ = 2λ > 0", f"μ = {mu:.3g}; the path allows {lowest:.2g}", 0 < mu <= lowest),
         ("2μ min(β, γ) < 1", f"{share:.2g}", share < 1),
         (
-            "the path stays in a set Δ",
+            "the path stays in Δ",
             f"t ≤ {np.nanmax(path.threshold):.3g}" if stayed else "it diverged",
             stayed,
         ),

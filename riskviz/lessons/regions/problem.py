@@ -117,11 +117,16 @@ def checkpoints(steps: int, frames: int, power: float) -> tuple[int, ...]:
     return tuple(np.maximum(ranks, steps * (ranks / frames) ** power).astype(int).tolist())
 
 
-def leads(scores: np.ndarray) -> np.ndarray:
-    """Each class's score less its best rival's, for scores (classes, ...): positive if it wins."""
+def _top_two(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     best, second = scores[0], np.full_like(scores[0], -np.inf)
     for score in scores[1:]:
         best, second = np.maximum(best, score), np.maximum(second, np.minimum(best, score))
+    return best, second
+
+
+def leads(scores: np.ndarray) -> np.ndarray:
+    """Each class's score less its best rival's, for scores (classes, ...): positive if it wins."""
+    best, second = _top_two(scores)
     return scores - np.where(scores == best, second, best)
 
 
@@ -147,5 +152,6 @@ class Exam:
 
 def examine(model: colk.Model, problem: Problem) -> Exam:
     X, y = problem.test
-    lead = leads(np.ascontiguousarray(model.scores(X).T))
-    return Exam(lead[y, np.arange(len(y))], lead.max(axis=0))
+    scores = model.scores(X)
+    own, (best, second) = scores[np.arange(len(y)), y], _top_two(scores.T)
+    return Exam(own - np.where(own == best, second, best), best - second)
