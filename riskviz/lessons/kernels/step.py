@@ -64,9 +64,9 @@ def _fit_figure(stream: Samples, step: colk.Step, row: int) -> Figure:
         fits.curve(step.after, TRUTH.x, "new f", marks.RISK_AWARE, ghost=True),
         fits.dictionary(step.after),
         marks.dots(dropped[:, 0], step.after.predict(dropped), "dropped", marks.VERMILION, **ring),
-        marks.dots(new.x, new.y, "sample", marks.ORANGE, symbol="star", size=16),
+        marks.dots(new.x, new.y, "", marks.ORANGE, symbol="star", size=16),
     ]
-    return Figure("A sample arrives, and f moves towards it", traces, X_AXIS, Y_AXIS)
+    return Figure("A sample ★ arrives, and f moves towards it", traces, X_AXIS, Y_AXIS)
 
 
 def _factor(value: float) -> str:
