@@ -19,6 +19,7 @@ import tornado.web
 from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
 from jupyter_server.base.handlers import Template404
 from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelManager
+from jupyter_server.services.kernels.websocket import KernelWebsocketHandler
 from traitlets.config import Config
 from voila.app import Voila
 from voila.tornado.handler import TornadoVoilaHandler
@@ -95,10 +96,13 @@ class Server(Voila):
         # Of Voila's routes, only those that the page uses: none reads the server's own files.
         used = ("/api/kernels/", "/static/", "/labextensions/", "/api/shutdown/", "/login")
         base = re.escape(self.base_url.rstrip("/"))
+        channels = next(path for path, *_ in routes if path.endswith("/channels"))
         plotly = {"path": assets.PLOTLY.parent}
         return [
             (f"{base}/?", Dashboard, page_options),
             (rf"{base}/riskviz-static/(plotly\.min\.js)", tornado.web.StaticFileHandler, plotly),
+            # Voila's subclass hangs the whole server on a binary message in the older protocol.
+            (channels, KernelWebsocketHandler),
             *(
                 (path if path.startswith(self.base_url) else base + path, *rest)
                 for path, *rest in routes

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from riskviz.ui.server import access_token
-from tests.driving import open_page, serving, wait_until
+from tests.driving import move_every_slider, open_page, serving, wait_until
 
 # Sends one request over a second connection to the page's own kernel, then one that is allowed.
 ASK_KERNEL = """async ([base, msg_type, content]) => {
@@ -90,6 +90,14 @@ def test_a_visitor_needs_the_token_and_then_can_neither_run_code_nor_read_files(
         f"voila/labextensions/{'..%2F' * 12}{str(folder)[1:]}/private.png",
     ]:
         assert page.request.get(url + path).status in (403, 404), path
+
+
+def test_a_page_works_where_only_the_older_websocket_protocol_gets_through(page, guarded):
+    page.add_init_script(
+        "window.WebSocket = class extends WebSocket { constructor(url) { super(url); } };"
+    )
+    open_page(page, f"{guarded[1]}?token=opensesame")
+    assert move_every_slider(page, page.locator(".rv-page"))
 
 
 def test_an_open_page_keeps_its_kernel_and_a_vanished_one_frees_it(page, guarded):
