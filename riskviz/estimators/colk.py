@@ -10,6 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from riskviz.estimators import base
 from riskviz.estimators.colk_base import COLKEstimator
 from riskviz.estimators.colk_defaults import Survey
+from riskviz.estimators.colk_drag import drag
 from riskviz.estimators.robust import spread
 
 
@@ -75,16 +76,23 @@ class COLKRegressor(RegressorMixin, COLKEstimator):
         return self._model().weights[:, 0] * self._target_scale
 
     def _survey(self, X: np.ndarray, y: np.ndarray) -> Survey:
-        self.intercept_, self._target_scale = 0.0, 1.0
+        self._centre, self._target_scale = 0.0, 1.0
         if self.standardize and self.loss == "huber":
-            self.intercept_ = float(np.median(y))
-            self._target_scale = spread(y - self.intercept_)
+            self._centre = float(np.median(y))
+            self._target_scale = spread(y - self._centre)
         elif self.standardize:
-            self.intercept_, self._target_scale = map(float, base.column_scaling(y))
+            self._centre, self._target_scale = map(float, base.column_scaling(y))
+        self.intercept_ = self._centre
         return Survey(X, self._scale_targets(y), 0)
 
     def _scale_targets(self, y: np.ndarray) -> np.ndarray:
-        return (y - self.intercept_) / self._target_scale if self.standardize else y
+        return (y - self._centre) / self._target_scale if self.standardize else y
+
+    def _review(self) -> None:
+        self.intercept_ = self._centre
+        if self.loss == "huber" and self.outlier_cutoff is not None:
+            width = self._learner.settings.huber_width * self._target_scale
+            self.intercept_ -= width * drag(self._learner.misses)
 
 
 class COLKClassifier(ClassifierMixin, COLKEstimator):
@@ -141,7 +149,8 @@ class COLKClassifier(ClassifierMixin, COLKEstimator):
         if first and classes is None:
             raise ValueError("The first call of partial_fit must list every class in classes.")
         if first:
-            self._set_classes(np.asarray(classes))
+            # Listed once each, many classes would look like a regression's targets.
+            self._set_classes(np.repeat(np.asarray(classes), 3))
         elif classes is not None and not np.array_equal(np.unique(classes), self.classes_):
             raise ValueError(f"classes must stay {self.classes_.tolist()}, as in the first call.")
         self._follow(X, self._encode(y, reset=False))
@@ -180,7 +189,10 @@ class COLKClassifier(ClassifierMixin, COLKEstimator):
     def _encode(self, y: np.ndarray, *, reset: bool) -> np.ndarray:
         if reset:
             self._set_classes(y)
-        codes = np.minimum(self.classes_.searchsorted(y), len(self.classes_) - 1)
+        try:
+            codes = np.minimum(self.classes_.searchsorted(y), len(self.classes_) - 1)
+        except TypeError:  # text among numbers
+            codes = (y[:, None] == self.classes_).argmax(axis=1)
         unknown = self.classes_[codes] != y
         if unknown.any():
             label = y[unknown].tolist()[0]

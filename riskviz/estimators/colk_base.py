@@ -19,6 +19,7 @@ from riskviz.learn.colk_settings import CHOICES
 from riskviz.learn.errors import DivergenceError
 
 WARM_UP = 2048  # A stream's scaling and automatic settings come from up to this many first rows.
+FIRST_REVIEW = 512  # steps; fewer say too little about the residuals
 _RESOLVED = (
     *("step_size", "ridge", "compression_budget", "bandwidth"),
     *("huber_width", "risk_cap", "max_points", "average"),
@@ -47,6 +48,8 @@ class COLKEstimator(base.OnlineEstimator):
     }
     _preparation_settings = ("standardize", "loss", "random_state")  # all that _prepare reads
 
+    _pickle_format = 2
+
     loss: str
     standardize: bool
     n_passes: int | str
@@ -66,6 +69,9 @@ class COLKEstimator(base.OnlineEstimator):
 
     def _scale_targets(self, y: np.ndarray) -> np.ndarray:
         return y
+
+    def _review(self) -> None:
+        """Called at the end of `fit`, and each time a stream's steps double."""
 
     @base.all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
@@ -91,12 +97,14 @@ class COLKEstimator(base.OnlineEstimator):
         if not survey.n_classes:
             self.outliers_ = outliers
         self._check_run()
+        self._review()
         if self._given["step_size"] != "auto" and _worse_than_nothing(self._model(), X, y):
             raise DivergenceError(f"Training ended far from the targets. {_advice(settings)}")
         self._first_rows: tuple[np.ndarray, np.ndarray] | None = None
 
     def _scale_and_survey(self, X: np.ndarray, y: np.ndarray) -> Survey:
         self._scaling = base.column_scaling(X) if self.standardize else None
+        self._range = X.min(axis=0), X.max(axis=0)
         return self._survey(self._scale(X), y)
 
     def _scale(self, X: np.ndarray) -> np.ndarray:
@@ -136,7 +144,15 @@ class COLKEstimator(base.OnlineEstimator):
     def _learn(self, X: np.ndarray, y: np.ndarray) -> None:
         if len(X) > 1:  # One step is all or nothing by itself, so a row a call needs no copy.
             self._learner = self._learner.copy()
-        self._learner.learn(self._scale(X), self._scale_targets(y))
+        if self.standardize:
+            low, high = self._range
+            self._range = np.minimum(low, X.min(axis=0)), np.maximum(high, X.max(axis=0))
+        learner, X, y = self._learner, self._scale(X), self._scale_targets(y)
+        while len(X) and learner.status == "ok":
+            due = max(2 ** learner.steps.bit_length(), FIRST_REVIEW) - learner.steps
+            if len(learner.learn(X[:due], y[:due])) == due:
+                self._review()
+            X, y = X[due:], y[due:]
 
     def _warm_up(
         self, X: np.ndarray, y: np.ndarray, first_X: np.ndarray, first_y: np.ndarray
@@ -148,7 +164,10 @@ class COLKEstimator(base.OnlineEstimator):
         every_X, every_y = np.concatenate([first_X, X]), np.concatenate([first_y, y])
 
         def start_over(rows: int) -> None:
-            self._start(self._scale_and_survey(every_X[:rows], every_y[:rows]), None)
+            survey = self._scale_and_survey(every_X[:rows], every_y[:rows])
+            if rows < WARM_UP:  # These settings are replaced after one pass over so few rows.
+                survey.most_passes = 1
+            self._start(survey, None)
             self._surveyed = rows
             self._learn(every_X, every_y)
 
@@ -199,7 +218,10 @@ class COLKEstimator(base.OnlineEstimator):
 
     def _scores(self, X: ArrayLike) -> np.ndarray:
         X = self._check_features(X)
-        scores = self._model().scores(self._scale(X))
+        model = self._model()
+        if self._scaling is not None and model.settings.kernel == "gaussian":
+            X = X.clip(*self._range)  # Beyond the rows f fades to 0; its edge is a better guess.
+        scores = model.scores(self._scale(X))
         if not np.isfinite(scores).all():
             raise ValueError("X lies so far from the training rows that the kernel overflows.")
         return scores

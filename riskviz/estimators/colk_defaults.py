@@ -36,6 +36,7 @@ class Survey:
 
     def __init__(self, X: np.ndarray, y: np.ndarray, n_classes: int) -> None:
         self.X, self.y, self.n_classes = X, y, n_classes
+        self.most_passes = 8  # of a pilot fit
 
     @cached_property
     def unit(self) -> float:
@@ -52,16 +53,18 @@ class Survey:
         start *= max(rows / 100, 1) ** (-1 / (3 + features**2))
         best, (errors, predictions) = 0, self._held_out(start)
         # With many features a pilot's small dictionary flatters a wide kernel's classes.
-        wider = [1, 2] if not self.n_classes else [1] if features <= 3 else []
+        wider = [1, 2, 3] if not self.n_classes else [1] if features <= 3 else []
         for powers in (range(-1, -9, -1), wider):
             for power in powers if best == 0 else ():
                 rival = self._held_out(start * STRIDE**power)
                 gain = self._penalty(errors) - self._penalty(rival[0])
                 doubt = gain.std() / math.sqrt(len(gain))
-                # More tries bring more luck. But on a short table a smoother regression needs
-                # no proof, since it also reaches further beyond the rows.
+                # More tries bring more luck. But on a short table a smoother regression gets the
+                # benefit of the doubt, since it also bridges the gaps between far-out rows.
                 smoother = power > 0 and not self.n_classes and rows < 1000
-                if gain.mean() > (0 if smoother else doubt * math.sqrt(abs(power - best))):
+                if gain.mean() > (
+                    -0.5 * doubt if smoother else doubt * math.sqrt(abs(power - best))
+                ):
                     best, (errors, predictions) = power, rival
                 elif gain.mean() <= -doubt:
                     break
@@ -96,7 +99,7 @@ class Survey:
             rows = int(seen.sum())
             settings = choose(given, self, rows, Pilot(bandwidth, 0.3 * self.unit))
             learner = Learner(settings, X.shape[1], self.n_classes)
-            passes = min(math.ceil(PILOT_STEPS / rows), 8)
+            passes = min(math.ceil(PILOT_STEPS / rows), self.most_passes)
             make_passes(learner, X[seen], y[seen], passes, seed=0, cutoff=None)
             model = learner.model()
             guesses = model.predict(X[held])
@@ -132,8 +135,9 @@ def choose(
 
     # Given steps, a given budget and the squared loss leave a stream's recursion as it is written.
     chosen.setdefault("average", rows is not None or "step_size" not in chosen)
-    chosen.setdefault("risk_cap", 1.0 if loss == "huber" else None)
-    many = min(max(7 * features, 300), 700) if loss == "hinge" else 300
+    cap = 0.25 if rows is None else 1.0  # A stream sets no outliers aside, so u must spare them.
+    chosen.setdefault("risk_cap", cap if loss == "huber" else None)
+    many = min(max(4 * features * survey.n_classes, 300), 700 if rows is None else 2000)
     enough = 100 if features <= 3 else many
     chosen.setdefault("max_points", 1000 if "compression_budget" in chosen else enough)
 
@@ -166,7 +170,10 @@ def choose_passes(settings: Settings, rows: int) -> int:
 
 def _polynomial_height(X: np.ndarray, chosen: dict[str, Any]) -> float:
     """A κ(x, x) that no row exceeds by much."""
-    heights = (np.einsum("ij,ij->i", X, X) + chosen["kernel_offset"]) ** chosen["degree"]
+    with np.errstate(over="ignore"):
+        heights = (np.einsum("ij,ij->i", X, X) + chosen["kernel_offset"]) ** chosen["degree"]
+    if not np.isfinite(heights.sum()):
+        raise ValueError(f"The kernel overflows on these rows. Lower degree={chosen['degree']}.")
     slack = 1 if chosen["loss"] == "squared" else 4  # A bounded slope survives an overshoot.
     return float(max(heights.mean(), heights.max() / slack)) or 1.0
 

@@ -19,8 +19,8 @@ def sample_losses(estimator: Any, X: ArrayLike, y: ArrayLike) -> NDArray:
     """
     check_consistent_length(X, y)
     if is_classifier(estimator):
-        return np.maximum(1 - _margins(estimator, X, column_or_1d(y)), 0)
-    return (column_or_1d(y, dtype=np.float64) - column_or_1d(estimator.predict(X))) ** 2
+        return np.maximum(1 - _margins(estimator, X, _column(y)), 0)
+    return (_column(y).astype(float) - _column(estimator.predict(X))) ** 2
 
 
 def cvar_scorer(tail_fraction: float = 0.1) -> "CVaRScorer":
@@ -34,6 +34,12 @@ class CVaRScorer:
 
     def __call__(self, estimator: Any, X: ArrayLike, y: ArrayLike) -> float:
         return -cvar(sample_losses(estimator, X, y), self.tail_fraction)
+
+
+def _column(values: ArrayLike) -> NDArray:
+    """scikit-learn's check costs more than a small prediction, so a plain column skips it."""
+    array = np.asarray(values)
+    return array if array.ndim == 1 else column_or_1d(array)
 
 
 def _margins(classifier: Any, X: ArrayLike, y: NDArray) -> NDArray:

@@ -128,6 +128,11 @@ class Learner:
         """The number of steps on which the dictionary limit overspent ε."""
         return int(self._state["forced"][0])
 
+    @property
+    def misses(self) -> np.ndarray:
+        """With the Huber loss and `average`: a histogram of recent y − f(x), over MISSES."""
+        return self._state["misses"][0].copy()
+
     def learn(self, X: ArrayLike, y: ArrayLike) -> np.ndarray:
         """One update a row, in order. Returns the dictionary size after each step taken."""
         X = _rows(X, len(self._previous))
@@ -201,7 +206,7 @@ class Learner:
         size = d.tally["size"][0]
         return {
             "settings": asdict(self.settings),
-            "state": {name: self._state[name].item() for name in colk_loop.STATE.names or ()},
+            "state": {name: self._state[name][0].tolist() for name in colk_loop.STATE.names or ()},
             "outputs": self._outputs,
             "previous": self._previous.copy(),
             **{name: getattr(d, name)[..., :size].copy() for name in ("points", "weights", "rows")},

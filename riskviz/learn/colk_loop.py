@@ -19,7 +19,8 @@ from riskviz.learn.losses import loss_and_slope
 STATUSES = ("ok", "diverged", "full")
 OK, DIVERGED, FULL = range(3)
 BLOW_UP = 100.0  # A run has diverged once f is this many times the largest target so far.
-RECENCY = 3.0  # The average weighs step n like n to this power.
+RECENCY = 3  # The average weighs step n like n to this power.
+MISSES = np.linspace(-5, 5, 101)  # the bins of y − f(x), in Huber widths; the ends take the rest
 
 STATE = np.dtype(
     [
@@ -31,6 +32,7 @@ STATE = np.dtype(
         ("multiplier", "f8"),  # ν
         ("reach", "f8"),  # the largest target so far
         ("previous_target", "f8"),
+        ("misses", "f8", MISSES.shape),  # of the average, weighted as it weighs the steps
         # The rest only describes the latest step.
         *((name, "f8") for name in ("loss", "previous_loss", "boost")),
         *((name, "f8") for name in ("step_size", "tracking_rate", "compression_budget")),
@@ -124,6 +126,12 @@ def run(
             state["status"] = DIVERGED
             return row
 
+        if outputs == 1 and len(d.weights) == 2 and width < math.inf:
+            _evaluate(d.weights[1:], size, k, scores)
+            place = ((target - scores[0]) / width - MISSES[0]) / (MISSES[1] - MISSES[0])
+            state["misses"][int(min(max(place + 0.5, 0), len(MISSES) - 1))] += (
+                float(step) ** RECENCY
+            )
         if s["ridge"] > 0:
             shrink = 1 - s["ridge"] * step_size
             for output in range(outputs):

@@ -112,6 +112,15 @@ def _project(factor: np.ndarray, size: int, k: np.ndarray, q: np.ndarray) -> flo
 
 
 @compiled(forceinline=True, **INNER)
+def _twin(norms: np.ndarray, size: int, k: np.ndarray, norm: float) -> int:
+    """The point at no distance from x, or −1."""
+    found = -1
+    for j in range(size):
+        found = max(found, j if norm + norms[j] == 2 * k[j] else -1)
+    return found
+
+
+@compiled(forceinline=True, **INNER)
 def _log_drop(d: Dictionary, row: int, cost: float) -> None:
     tally = d.tally[0]
     d.dropped[0, tally["drops"]], d.dropped[1, tally["drops"]] = row, cost
@@ -146,6 +155,12 @@ def add(
         _place(d, x, row, norm, bump)
         return
     size, q = d.tally[0]["size"], d.work
+    twin = _twin(d.norms, size, k, norm)
+    if twin >= 0:  # Later passes over a table meet its rows again, and need no projection.
+        for output in range(len(bump)):
+            d.weights[output, twin] += bump[output]
+        _log_drop(d, row, 0.0)
+        return
     distance = norm - _project(d.factor, size, k, q)
     if distance > SINGULAR * norm:
         scale = 1 / math.sqrt(distance)

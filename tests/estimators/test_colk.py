@@ -175,6 +175,7 @@ def test_warns_when_a_given_budget_cannot_be_kept():
         (COLKRegressor(step_size=-1), "step_size"),
         (COLKRegressor(loss="hinge"), "loss"),
         (COLKRegressor(bandwidth=np.nan), "bandwidth"),
+        (COLKRegressor(kernel="polynomial", degree=2000), "degree"),
         (COLKClassifier(tail_fraction=0), "tail_fraction"),
     ],
 )
@@ -191,3 +192,10 @@ def test_a_stream_of_labels_needs_its_classes():
         with pytest.raises(ValueError, match=f"y holds {label!r}"):
             model.partial_fit([[0]], [label])
     assert model.n_steps_ == 1
+    with pytest.raises(ValueError, match="y holds 'a'"):
+        COLKClassifier().partial_fit([[0]], pd.Series(["a"]), classes=[0, 1])
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_stream_may_have_many_classes():
+    assert len(COLKClassifier().partial_fit([[0]], [0], classes=range(30)).classes_) == 30

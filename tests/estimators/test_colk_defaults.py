@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 from sklearn import datasets
-from sklearn.model_selection import train_test_split
+from sklearn.model_selection import KFold, cross_val_predict, train_test_split
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC, SVR
 
 from riskviz import COLKClassifier, COLKRegressor, cvar
+from riskviz.data.real import engel
 from tests.colk_reference import curve, true_curve
 
 GRID = np.linspace(0, 1, 300)[:, None]
@@ -43,6 +44,24 @@ def test_corrupt_targets_at_most_double_the_error():
         assert models[-1].outliers_.tolist() == np.flatnonzero(corrupt).tolist()
         ratios.append([curve_error(model) / clean for model in models])
     assert np.max(ratios) < 2
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_one_sided_corruption_near_the_noise_or_far_off_at_most_doubles_the_error(method):
+    errors = []
+    for seed in range(100, 103):
+        X, y = curve(4500, seed)
+        step = (-1) ** seed * (y - true_curve(X)).std() * (np.arange(4500) % 20 == 0)
+        models = [getattr(COLKRegressor(), method)(X, y + size * step) for size in (0, 2, 3.5, 1e4)]
+        errors.append([curve_error(model) for model in models])
+    clean, *corrupt = np.mean(errors, axis=0)
+    assert max(corrupt) < 2 * clean
+
+
+def test_strongly_skewed_noise_is_not_mistaken_for_corruption():
+    X, _ = curve(3000)
+    y = true_curve(X) + np.random.default_rng(100).exponential(0.3, 3000)
+    assert COLKRegressor().fit(X, y).intercept_ == np.median(y)
 
 
 def test_a_rare_group_is_not_mistaken_for_outliers():
@@ -113,6 +132,42 @@ def test_close_to_a_scaled_support_vector_machine_even_on_sorted_rows(name):
     X, y = scale(X), scale(y) if regression else y
     theirs = (SVR if regression else SVC)().fit(X[train], y[train]).score(X[test], y[test])
     assert ours > theirs - (0.05 if regression else 0.025)
+
+
+def test_close_to_a_support_vector_machine_on_skewed_incomes():
+    X, y = (scale(column) for column in engel())
+    gaps = []
+    for seed in range(100, 103):
+        folds = KFold(4, shuffle=True, random_state=seed)
+        ours, theirs = (
+            np.mean((cross_val_predict(model, X[:, None], y, cv=folds) - y) ** 2)
+            for model in (COLKRegressor(), SVR())
+        )
+        gaps.append(ours - theirs)
+    assert max(gaps) < 0.05
+
+
+def test_close_to_a_support_vector_machine_that_needs_nearly_every_row():
+    X, y = datasets.make_classification(
+        2200, 40, n_informative=25, n_classes=10, n_clusters_per_class=1, random_state=100
+    )
+    X = scale(X)
+    ours, theirs = (
+        m.fit(X[:1000], y[:1000]).score(X[1000:], y[1000:]) for m in (COLKClassifier(), SVC())
+    )
+    assert ours > theirs - 0.025
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_beyond_the_rows_a_prediction_stays_at_their_edge(method):
+    X, _ = curve(3000)
+    model = getattr(COLKRegressor(), method)(X, 10 * X[:, 0])
+    far = model.predict([[-50], [50]])
+    assert far.tolist() == model.predict([X.min(axis=0), X.max(axis=0)]).tolist()
+    assert far == pytest.approx([0, 10], abs=1)
+    for _ in range(50):
+        model.partial_fit([[1.5], [1.0]], [15, 10])
+    assert model.predict([[50]]) == model.predict([[1.5]]) != model.predict([[1.2]])
 
 
 @pytest.mark.parametrize("jitter", [0, 1e-9, 1e-5])
