@@ -3,7 +3,7 @@
 import nbformat
 
 from riskviz import lessons
-from tests.driving import move_every_slider, serving, sliders_of
+from tests.driving import OVERFLOWING, move_every_slider, serving, sliders_of
 
 
 def test_every_slider_changes_what_is_plotted(page, tmp_path):
@@ -42,6 +42,7 @@ def test_every_slider_changes_what_is_plotted(page, tmp_path):
                     "([stage, key]) => stage.scene?.key === key && !stage.scene.study?.running",
                     arg=[root.locator(".rv-stage").element_handle(), f"{name}/{view.name}"],
                 )
+                assert page.evaluate(OVERFLOWING) == [], (name, view.name)
                 moved |= move_every_slider(page, root, skip=moved)
             assert moved == sliders_of(lesson)
         page.goto("about:blank")

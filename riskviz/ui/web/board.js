@@ -20,9 +20,9 @@ class Board {
     Object.assign(this, { Plotly, actions, cells: new Map(), packed: new Map(), dirty: new Set() });
     this.notice = h("strong.rv-notice");
     this.sentence = h("span");
-    this.scores = h("dl.rv-scores");
+    this.scores = h("div.rv-scores");
     this.readout = h("div.rv-readout", {},
-      h("p.rv-sentence", { role: "status", tabindex: 0 }, this.notice, this.sentence), this.scores);
+      h("p.rv-sentence", { role: "status", tabindex: 0 }, this.notice, " ", this.sentence), this.scores);
     this.panels = h("div.rv-panels");
     this.guide = h("div.rv-guide", { tabindex: 0, role: "region", "aria-label": "Things to try" });
     this.themes = new MutationObserver(() => {
@@ -50,7 +50,7 @@ class Board {
     setText(this.notice, scene.notice);
     setText(this.sentence, scene.sentence);
     fill(this.scores, scene.scores, () => scene.scores.map(([label, text, was]) =>
-      h("div", {}, h("dt", {}, label), h("dd", {}, text), was != null && h("dd.rv-was", {}, `pinned ${was}`))));
+      h("div", {}, h("span", {}, label), h("strong", {}, text), was != null && h("small", {}, `pinned ${was}`))));
     fill(this.guide, [scene.tries, scene.challenges], () => [
       scene.tries.length > 0 && h("section", {}, h("h3", {}, "Try this"), h("ul", {}, scene.tries.map((text) => h("li", {}, text)))),
       scene.challenges?.length > 0 && h("section.rv-challenges", {}, h("h3", {}, "Challenge"), h("ul", {},
