@@ -97,7 +97,9 @@ def chromium():
 
     with sync_playwright() as playwright:
         loopback_only = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=[loopback_only])
+        # Without a GPU, Chromium would emulate one, which is slower than painting directly.
+        flags = [loopback_only, "--disable-gpu"]
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
 
 
 def new_page(browser, viewport=LAPTOP, **options):

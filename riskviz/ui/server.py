@@ -79,6 +79,14 @@ class Dashboard(TornadoVoilaHandler):
         await super().get()
 
 
+class Channels(KernelWebsocketHandler):
+    """Replaces Voila's, which hangs the server on a binary message in the older protocol."""
+
+    async def open(self, *args: Any, **kwargs: Any) -> None:
+        self.set_nodelay(True)  # or a small reply can wait 40 ms for an acknowledgement
+        await super().open(*args, **kwargs)
+
+
 class Server(Voila):
     announce_in_browser = False
 
@@ -101,8 +109,7 @@ class Server(Voila):
         return [
             (f"{base}/?", Dashboard, page_options),
             (rf"{base}/riskviz-static/(plotly\.min\.js)", tornado.web.StaticFileHandler, plotly),
-            # Voila's subclass hangs the whole server on a binary message in the older protocol.
-            (channels, KernelWebsocketHandler),
+            (channels, Channels),
             *(
                 (path if path.startswith(self.base_url) else base + path, *rest)
                 for path, *rest in routes

@@ -42,7 +42,9 @@ function player(send) {
       if (scene.frame + 1 >= scene.frames) return play(false);
       clearTimeout(timer);
       due = Math.max(due + 1000 / scene.rate, performance.now() - 1000 / scene.rate);
-      timer = setTimeout(() => seek(scene.frame + 1), due - performance.now());
+      // Even a timer of no delay would wait until this scene has been drawn.
+      if (due <= performance.now()) seek(scene.frame + 1);
+      else timer = setTimeout(() => seek(scene.frame + 1), due - performance.now());
     },
     update() {
       element.hidden = scene.frames < 2;
