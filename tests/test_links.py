@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -78,3 +80,10 @@ def test_a_token_is_neither_copied_nor_complained_about():
 def test_no_text_breaks_a_link(key, text):
     session, _ = links.read(f"lesson=outliers&pin=1&{key}={text}")
     assert session.picture().sentence
+
+
+@pytest.mark.parametrize("link", Path(__file__).with_name("links_v1.txt").read_text().split())
+def test_links_written_in_format_1_open_whole(link):
+    session, problems = links.read(link)
+    assert problems == []
+    assert set(link.split("&")[1:]) <= set(links.write(session).split("&"))

@@ -48,7 +48,6 @@ class COLKEstimator(base.OnlineEstimator):
     }
     _preparation_settings = ("standardize", "loss", "random_state")  # all that _prepare reads
 
-
     loss: str
     standardize: bool
     n_passes: int | str

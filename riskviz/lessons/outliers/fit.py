@@ -66,8 +66,8 @@ def draw(result: Comparison, frame: int) -> Picture:
     named = result.runs | {f"Without outliers, {name}": run for name, run in result.clean.items()}
     return Picture(
         {
-            "clean": task.figure("Without outliers", curves(result.clean), step, clean=True),
-            "outliers": task.figure("With outliers (×)", [*curves(result.runs), added], step),
+            "clean": task.figure("Without outliers", curves(result.clean), clean=True),
+            "outliers": task.figure("With outliers (×)", [*curves(result.runs), added]),
             "error": _error_figure(result, frame),
         },
         _sentence(result, frame),

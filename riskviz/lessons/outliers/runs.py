@@ -67,7 +67,7 @@ def draw(result: Rivals, frame: int) -> Picture:
     models = {name: each.snapshots[frame] for name, each in result.runs.items()}
     curves = [fits.curve(models[name], TRUTH.x, name, **STYLES[name]) for name in (PRUNED, POLK)]
     figure = result.task.figure(
-        "The first training set", [*curves, *fits.colk_marks(models[COLK], TRUTH.x)], step
+        "The first training set", [*curves, *fits.colk_marks(models[COLK], TRUTH.x)]
     )
     notice = first_notice(result.runs)
     loss = "Huber's" if result.settings["loss"] == "huber" else "the squared"

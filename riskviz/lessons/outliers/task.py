@@ -126,13 +126,10 @@ class Task:
             return marks.axis(title, 0.3, 3, log=True, tickvals=[0.3, 0.5, 0.7, 1, 2, 3])
         return marks.axis("mean squared error", 1e-3, 1e3, log=True)
 
-    def figure(
-        self, title: str, curves: Sequence[Trace], step: int = STEPS, *, clean: bool = False
-    ) -> Figure:
-        """`curves` over some of the samples seen so far. Outliers beyond the top sit on it."""
-        rows = self.shown[self.shown < step]
-        seen = (self.clean if clean else self.stream)[rows]
-        moved = self.outliers[rows] & (not clean)
+    def figure(self, title: str, curves: Sequence[Trace], *, clean: bool = False) -> Figure:
+        """`curves` over some of the stream's samples. Outliers beyond the top sit on it."""
+        seen = (self.clean if clean else self.stream)[self.shown]
+        moved = self.outliers[self.shown] & (not clean)
         heights = np.minimum(seen.y[moved], self.y["range"][1] - 0.15)
         data = [
             marks.dots(seen.x[~moved], seen.y[~moved], size=4, opacity=0.45),

@@ -69,6 +69,11 @@ export default {
       }
     }, PING_MS);
 
+    // A lesson's first opening can take seconds, so the page dims until the next scene is drawn.
+    const go = (what) => (name) => {
+      el.closest(".rv-page").ariaBusy = true;
+      model.send({ do: what, name });
+    };
     const receive = ({ header }) => {
       unanswered = 0;
       lost.hidden = true;
@@ -76,8 +81,8 @@ export default {
       top.hidden = !header.lessons.length;
       if (!top.hidden) document.title = `${header.title} · riskviz`;
       const titled = header.lessons.map((name, i) => [name, `${i + 1} ${name[0].toUpperCase()}${name.slice(1)}`]);
-      tabs(lessons, titled, header.lesson, (name) => model.send({ do: "lesson", name }));
-      tabs(views, header.views.length > 1 ? header.views : [], header.view, (name) => model.send({ do: "view", name }));
+      tabs(lessons, titled, header.lesson, go("lesson"));
+      tabs(views, header.views.length > 1 ? header.views : [], header.view, go("view"));
       setText(question, header.question);
     };
     model.on("msg:custom", receive);

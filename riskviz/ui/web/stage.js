@@ -38,6 +38,7 @@ export default {
       queued = false;
       if (!board.Plotly || !board.scene) return;
       el.classList.remove("rv-loading");
+      el.closest(".rv-page")?.removeAttribute("aria-busy");
       document.getElementById("rv-loading")?.remove();
       for (const tool of [...tools, status]) tool.update?.(board.scene);
       board.draw();
