@@ -49,7 +49,7 @@ def main():
         for hold in tour(page):
             picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
             picture.thumbnail((WIDTH, WIDTH), Image.Resampling.LANCZOS)
-            pictures.append(picture.quantize(255, Image.Quantize.FASTOCTREE))
+            pictures.append(picture.quantize(255, Image.Quantize.MEDIANCUT))
             holds.append(hold)
     path = Path(__file__).with_name("tour.gif")
     pictures[0].save(path, save_all=True, append_images=pictures[1:], duration=holds, loop=0)

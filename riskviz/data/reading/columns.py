@@ -97,7 +97,9 @@ class _Cells:
             return known.decimal
         proved = spelling.decimal_marks(self.probe) or spelling.decimal_marks(self.present)
         if proved:
-            return min(proved, key=lambda m: sum(spelling.number(c, m) is None for c in self.probe))
+            # The mark that reads more cells; on a tie, the one that reads the earlier ones.
+            unread = {m: [spelling.number(c, m) is None for c in self.probe] for m in proved}
+            return min(sorted(proved), key=lambda mark: (sum(unread[mark]), unread[mark]))
         if known.proved_decimal:
             return known.proved_decimal
         for cell in self.present:

@@ -97,6 +97,9 @@ class Number(Parameter):
     def _decode(self, text: str) -> float:
         return float(text)
 
+    def encode(self, value: float) -> str:
+        return repr(float(value)).removesuffix(".0")
+
     def describe(self, value: float) -> str:
         return f"{value:,.0f}" if self.whole else f"{value:.4g}"
 
