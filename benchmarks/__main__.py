@@ -9,7 +9,7 @@ from pathlib import Path
 TOPICS = [
     module.name
     for module in pkgutil.iter_modules([str(Path(__file__).parent)])
-    if module.name not in ("__main__", "measure", "classroom")
+    if module.name not in ("__main__", "measure", "first_plot", "classroom")
 ]
 
 

@@ -10,13 +10,14 @@ from statistics import median
 import nbformat
 from playwright.sync_api import TimeoutError as BrowserTimeout
 
+from benchmarks.first_plot import first_plot
 from benchmarks.measure import Row
 from riskviz import lessons
 from riskviz.lessons.kit import Number
 from tests import driving
 
 MOVES, LOADS = 20, 3
-POOL_REFILL_SECONDS = 7
+POOL_REFILL_SECONDS = 6
 
 # From a key press on a slider until the frame after every figure has been redrawn.
 REPAINTS = """async ([moves, figures]) => {
@@ -53,7 +54,6 @@ PLAY = """async () => {
   });
   return (times.at(-1) - times[0]) / (times.length - 1) / 1000;
 }"""
-FIRST_PLOT = "document.querySelector('.js-plotly-plot .cartesianlayer *') && performance.now()"
 
 # The peers train nothing: their figures are made before anyone is waiting.
 PEER = """
@@ -79,32 +79,29 @@ def peer(name, view, code):
         cell = nbformat.v4.new_code_cell(PEER.format(name=name, view=view) + code)
         nbformat.write(nbformat.v4.new_notebook(cells=[cell]), Path(folder, "peer.ipynb"))
         options = ["--Voila.ip=127.0.0.1", "--preheat_kernel=True", f"{folder}/peer.ipynb"]
+        options += ["--pool_size=2", "--VoilaKernelManager.fill_delay=3"]  # as riskviz has them
         with driving.serving("voila", *options, stderr=subprocess.DEVNULL) as server:
             yield server
 
 
-def first_plot(browser, url):
-    """A page with an empty browser cache and a kernel that was waiting, and its seconds."""
-    for _ in range(5):
-        time.sleep(POOL_REFILL_SECONDS)
-        page = driving.new_page(browser)
+def opened(browser, url):
+    """A page that has drawn, once the kernels that replace its own have finished starting."""
+    page = driving.new_page(browser)
+    for tries_left in range(4, -1, -1):
         page.goto(url, wait_until="commit")
         try:
-            return page, page.wait_for_function(FIRST_PLOT, timeout=20_000).json_value() / 1000
+            page.wait_for_selector(".js-plotly-plot", timeout=20_000)
+            break
         except BrowserTimeout:
-            if "lesson=" in url:
-                raise  # only the peers get another try: Output widgets sometimes hang Voila
-            driving.close_page(page)
-    raise TimeoutError(url)
+            # Only a peer gets another try: Output widgets sometimes hang Voila.
+            if "lesson=" in url or not tries_left:
+                raise
+    time.sleep(POOL_REFILL_SECONDS)
+    return page
 
 
-def opening(browser, url):
-    seconds = []
-    for _ in range(LOADS):
-        page, taken = first_plot(browser, url)
-        seconds.append(taken)
-        driving.close_page(page)
-    return median(seconds)
+def opening(url):
+    return median(first_plot(url, POOL_REFILL_SECONDS) for _ in range(LOADS))
 
 
 def has_slider(lesson, view):
@@ -116,13 +113,12 @@ def lesson_rows(browser, server, name):
     views = [view for view in lesson.views if has_slider(lesson, view)]
     main = next(view for view in views if not view.study)
     url = f"{server.url}?lesson={name}&view={main.name}&seed=321"
-    ours = opening(browser, url)
+    ours = opening(url)
     with peer(name, main.name, FIGURE_WIDGETS) as other:
-        theirs = opening(browser, other.url)
+        theirs = opening(other.url)
     yield Row(f"Open `{name}` to its first plot", ours, "FigureWidget", theirs, 2, 3)
 
-    page, _ = first_plot(browser, url)
-    time.sleep(POOL_REFILL_SECONDS)
+    page = opened(browser, url)
     figures = page.locator(".js-plotly-plot").count()
     repaints, frames = {}, {}
     for view in views:
@@ -133,12 +129,13 @@ def lesson_rows(browser, server, name):
         repaints[view.name] = median(page.evaluate(REPAINTS, [MOVES, 0]))
     driving.close_page(page)
     with peer(name, main.name, INTERACT) as other:
-        page, _ = first_plot(browser, other.url)
-        time.sleep(POOL_REFILL_SECONDS)
+        page = opened(browser, other.url)
         theirs = median(page.evaluate(REPAINTS, [MOVES, figures]))
         driving.close_page(page)
     ours = repaints.pop(main.name)
     yield Row(f"Slider to repaint, `{name}`", ours, "interact", theirs, 2, 0.1)
+    if main.name in frames:
+        yield Row(f"Play, a frame, `{name}`", frames.pop(main.name), within=1 / 30)
     for what, seconds, limit in [
         ("Slider to repaint", repaints, 0.1),
         ("Play, a frame", frames, 1 / 30),
@@ -146,13 +143,15 @@ def lesson_rows(browser, server, name):
         if seconds:
             slowest = max(seconds, key=seconds.get)
             yield Row(
-                f"{what}, `{name}`", seconds[slowest], within=limit, note=f"slowest view: {slowest}"
+                f"{what}, `{name}`",
+                seconds[slowest],
+                within=limit,
+                note=f"slowest other view: {slowest}",
             )
 
 
 def switching(browser, server):
-    page, _ = first_plot(browser, f"{server.url}?lesson=convergence")
-    time.sleep(POOL_REFILL_SECONDS)
+    page = opened(browser, f"{server.url}?lesson=convergence")
     for visit in ("first", "later"):
         seconds = {}
         for place, name in enumerate(lessons.catalogue()):

@@ -15,6 +15,8 @@ import psutil
 from riskviz.lessons.kit import Number
 
 CHROMIUM = os.environ.get("RISKVIZ_CHROMIUM") or shutil.which("chromium")
+# Loopback only. Without a GPU, Chromium would emulate one, which is slower than painting directly.
+FLAGS = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-gpu"]
 LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 390, "height": 844}
 
 # Counts repaints, and gives tests the numbers that plotly was last handed.
@@ -96,10 +98,7 @@ def chromium():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        loopback_only = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        # Without a GPU, Chromium would emulate one, which is slower than painting directly.
-        flags = [loopback_only, "--disable-gpu"]
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
 
 
 def new_page(browser, viewport=LAPTOP, **options):

@@ -157,7 +157,7 @@ def serve(host: str, port: int | None, base_url: str, browser: bool) -> None:
         default_pool_size=2,
     )
     config.VoilaExecutor.startup_timeout = 300  # a whole class may arrive at once
-    config.VoilaKernelManager.fill_delay = 2  # leave the cores to the page that is loading
+    config.VoilaKernelManager.fill_delay = 3  # leave the cores to the page that is loading
     config.MappingKernelManager = Config(
         cull_idle_timeout=int(os.environ.get("RISKVIZ_ABANDONED_SECONDS", ABANDONED_SECONDS)),
         cull_interval=2,
