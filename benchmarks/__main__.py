@@ -29,7 +29,7 @@ def cells(row):
         row.what + (f" ({row.note})" if row.note else ""),
         duration(row.ours),
         f"{row.peer}: {duration(row.theirs)}" if row.theirs else "",
-        f"{speed_up:.1f}×" if speed_up else "",
+        f"{speed_up:.{1 if speed_up >= 3 else 2}f}×" if speed_up else "",
         ", ".join(targets),
     ]
 
