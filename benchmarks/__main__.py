@@ -1,10 +1,11 @@
 """`python -m benchmarks [TOPIC ...]` prints one table of everything timed, beside its peers."""
 
-import os
 import pkgutil
 import sys
 from importlib import import_module
 from pathlib import Path
+
+from riskviz.data.real import forbid_downloads
 
 TOPICS = [
     module.name
@@ -38,7 +39,7 @@ def main():
     topics = sys.argv[1:] or TOPICS
     if unknown := set(topics) - set(TOPICS):
         sys.exit(f"No topic {', '.join(unknown)}. Choose from {', '.join(TOPICS)}.")
-    os.environ["RISKVIZ_DATA"] = os.path.join(os.devnull, "none")  # never time a download
+    forbid_downloads()
     print("| What | riskviz | Beside | Speed-up | Target |\n|---|--:|---|--:|---|")
     for topic in topics:
         for row in import_module(f"benchmarks.{topic}").rows():

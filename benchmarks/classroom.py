@@ -6,7 +6,6 @@ processors. The leak and reload checks use Chromium. Every loop has a fixed leng
 
 import asyncio
 import json
-import os
 import random
 import re
 import time
@@ -18,6 +17,7 @@ from tornado.httpclient import AsyncHTTPClient
 from tornado.websocket import websocket_connect
 
 from riskviz import lessons
+from riskviz.data.real import forbid_downloads
 from tests import driving
 
 VISITORS, MOVES_EACH, SECONDS_BETWEEN_MOVES = 30, 20, (2, 4)
@@ -150,7 +150,7 @@ def report(what, figure):
 
 
 def main():
-    os.environ["RISKVIZ_DATA"] = os.path.join(os.devnull, "none")
+    forbid_downloads()
     print("| What | Measured |\n|---|--:|")
     with driving.serving("riskviz") as server:
         kernels, left = asyncio.run(the_class(server)), time.perf_counter()

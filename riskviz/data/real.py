@@ -65,6 +65,11 @@ def lidar_path() -> Path:
     return Path(folder).expanduser() / "lidar.txt.gz"
 
 
+def forbid_downloads() -> None:
+    """Name a cache that cannot exist, so that neither this process nor its children download."""
+    os.environ["RISKVIZ_DATA"] = os.path.join(os.devnull, "none")
+
+
 def lidar_is_cached() -> bool:
     """Whether the right file is in place. This never touches the network."""
     try:

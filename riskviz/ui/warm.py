@@ -9,6 +9,7 @@ import numba
 from llvmlite.binding import get_host_cpu_name
 
 from riskviz import learn, lessons
+from riskviz.data.real import forbid_downloads
 from riskviz.learn.jit import CACHE
 
 
@@ -25,8 +26,7 @@ def is_warm() -> bool:
 
 
 def warm() -> None:
-    # A cache that cannot exist: compiling is no reason to download a data set.
-    os.environ["RISKVIZ_DATA"] = os.path.join(os.devnull, "none")
+    forbid_downloads()  # compiling is no reason to fetch a data set
     for name in lessons.catalogue():
         lesson, defaults = lessons.load(name)
         for view in lesson.views:
