@@ -11,6 +11,8 @@ dependencies:
   - ipywidgets>=8.1
   - joblib>=1.4
   - jupyterlab>=4.4
+  - latex2mathml>=3.77
+  - mistune>=3
   - nbval
   - numba>=0.61
   - numpy>=2.0
