@@ -1,6 +1,7 @@
 """What a lesson is made of."""
 
-from riskviz.lessons.kit.lesson import Challenge, Lesson, Poke, Progress, Study, View
+from riskviz.lessons.kit.exercises import Challenge, Condition, Goal, Prediction
+from riskviz.lessons.kit.lesson import Lesson, Poke, Progress, Study, View
 from riskviz.lessons.kit.parameters import (
     POINTS,
     SEED,
@@ -17,12 +18,15 @@ __all__ = [
     "SEED",
     "Challenge",
     "Choice",
+    "Condition",
     "Figure",
+    "Goal",
     "Lesson",
     "Number",
     "Parameter",
     "Picture",
     "Poke",
+    "Prediction",
     "Progress",
     "Score",
     "Settings",

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from riskviz.lessons.kit.exercises import Challenge, Prediction
 from riskviz.lessons.kit.parameters import Choice, Parameter, Settings
 from riskviz.lessons.kit.picture import Picture
 
@@ -37,13 +38,6 @@ class Poke:
     label: str | None = None  # the `Choice` whose position is the label; else 0
 
 
-@dataclass(frozen=True)
-class Challenge:
-    text: str
-    solved: Callable[[Any], bool]  # takes the view's run
-    solution: Settings  # the tests prove that this solves it and that the defaults do not
-
-
 @dataclass(frozen=True, kw_only=True)
 class View:
     """One question, the few controls that answer it, and its panels."""
@@ -56,12 +50,17 @@ class View:
     grid: Sequence[str]  # rows of panel names, as in CSS: ("gap gap t", "gap gap losses")
     run: Callable[[Settings], Any]  # pure; all the training happens here
     draw: Callable[[Any, int], Picture]  # (run, frame); no training
+    # Short lines of LaTeX. A letter is tied to the control whose label starts with it.
+    equations: Sequence[str] | Callable[[Settings], Sequence[str]] = ()
+    # The control that an export precomputes, and its values; none means a spread of its stops.
+    slider: tuple[str, Sequence[float]] | None = None
     frames: int = 1
     opens_at_start: bool = False  # at the first frame, not the last
     frame_rate: int = 32
     tries: Sequence[str] = ()
     presets: Mapping[str, Settings] = field(default_factory=dict)  # changes from the defaults
     challenges: Sequence[Challenge] = ()
+    predictions: Sequence[Prediction] = ()
     study: Study | None = None
     poke: Poke | None = None
 
@@ -76,6 +75,8 @@ class Lesson:
     title: str
     parameters: Sequence[Parameter]
     views: Sequence[View]
+    # The settings of a format-1 link, as text, to today's.
+    migrate: Callable[[dict[str, str]], dict[str, str]] = dict
     # Where options or defaults depend on the data: `reshape(name, value)` gives the lesson
     # whose default for that shaping parameter is the value. Earlier ones shape later ones.
     shaping: Sequence[str] = ()
