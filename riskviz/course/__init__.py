@@ -1,0 +1,1 @@
+"""The course round the lessons: equations, definitions, chapters and the start page."""
