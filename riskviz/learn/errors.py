@@ -1,5 +1,25 @@
-"""What the learners raise."""
+"""Divergence, defined once for both learners."""
+
+from typing import Any
+
+import numpy as np
+
+from riskviz.learn.jit import compiled
+
+BLOW_UP = 100.0
 
 
 class DivergenceError(ValueError):
     """Training blew up. The message names the setting to change."""
+
+
+@compiled(forceinline=True)
+def diverged(size: Any, largest_target: Any) -> Any:
+    """Whether a prediction or error of this size is NaN, or over 100 times the largest |y| so far.
+
+    It takes numbers or arrays, in compiled code and outside it.
+
+    >>> diverged(np.array([99, 101, np.nan]), 1.0)
+    array([False,  True,  True])
+    """
+    return np.logical_not(size / BLOW_UP <= largest_target)
