@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 Seed = int | Sequence[int]
+Rows = Sequence[float] | np.ndarray
 REPEAT = 60  # An added point comes round once in this many steps.
 
 
@@ -29,12 +30,24 @@ class Samples:
         return Samples(self.x, self.y + size * rows)
 
     def with_points(self, points: Sequence[Sequence[float]]) -> "Samples":
-        """Each (x, y) takes one step in every `REPEAT`: seen only once, it would be forgotten."""
-        x, y = self.x.copy(), self.y.copy()
-        for number, point in enumerate(points):
-            turn = (-1 - 7 * number) % REPEAT  # 7 and 60 are coprime, so no turn is taken twice.
-            x[turn::REPEAT], y[turn::REPEAT] = point[:2]
-        return Samples(x, y)
+        """These samples, with the (x, y) of each point `recurring` among them."""
+        added = [point[0] for point in points], [point[1] for point in points]
+        return Samples(*recurring(self.x, self.y, *added))
+
+
+def recurring(
+    X: np.ndarray, y: np.ndarray, added_X: Rows, added_y: Rows
+) -> tuple[np.ndarray, np.ndarray]:
+    """A stream in which each added row takes one step in `REPEAT`, or all of them a third.
+
+    Seen only once, a row would be forgotten.
+    """
+    X, y = X.copy(), y.copy()
+    period = max(REPEAT, 3 * len(added_y))
+    for number, (row, label) in enumerate(zip(added_X, added_y, strict=True)):
+        turns = slice(period - 1 - 3 * number, None, period)
+        X[turns], y[turns] = row, label
+    return X, y
 
 
 @dataclass(frozen=True)

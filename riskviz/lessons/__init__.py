@@ -27,9 +27,7 @@ def load(name: str, /, data: Any = None, **given: Any) -> tuple[Lesson, Settings
         raise ValueError(f"There is no lesson {name!r}. Choose from {', '.join(catalogue())}.")
     lesson: Lesson = catalogue()[name].lesson()
     if data is not None:
-        if lesson.with_table is None:
-            raise ValueError(f"The lesson {name!r} has its own data. Use 'lab' for a table.")
-        lesson = lesson.with_table(data, None)
+        given = {"data": data, **given}
     lesson, settings, problems = lesson.resolve(given)
     if problems:
         raise ValueError(" ".join(problems))

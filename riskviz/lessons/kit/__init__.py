@@ -1,7 +1,7 @@
 """What a lesson is made of."""
 
 from riskviz.lessons.kit.exercises import Challenge, Condition, Goal, Prediction
-from riskviz.lessons.kit.lesson import Lesson, Poke, Progress, Study, View
+from riskviz.lessons.kit.lesson import Lesson, Poke, View
 from riskviz.lessons.kit.parameters import (
     POINTS,
     SEED,
@@ -11,7 +11,8 @@ from riskviz.lessons.kit.parameters import (
     Settings,
     Subset,
 )
-from riskviz.lessons.kit.picture import Figure, Picture, Score, Table
+from riskviz.lessons.kit.picture import Custom, Figure, Picture, Score, Table
+from riskviz.lessons.kit.studies import Progress, Study
 
 __all__ = [
     "POINTS",
@@ -19,6 +20,7 @@ __all__ = [
     "Challenge",
     "Choice",
     "Condition",
+    "Custom",
     "Figure",
     "Goal",
     "Lesson",

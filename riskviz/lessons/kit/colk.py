@@ -1,7 +1,7 @@
 """What COLK's lessons share. `dataclasses.replace` gives a parameter another default or range."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from riskviz.learn import colk
 from riskviz.lessons.kit import marks
 from riskviz.lessons.kit.parameters import Number, Settings
-from riskviz.lessons.kit.picture import Figure, Trace
+from riskviz.lessons.kit.picture import Figure, Score, Trace
 
 STEP_SIZE = Number(
     "step_size",
@@ -96,9 +96,74 @@ def stop_notice(run: colk.Run, name: str = "COLK") -> str:
     return ""
 
 
-def first_notice(runs: Mapping[str, colk.Run]) -> str:
-    """The `stop_notice` of the first of these named runs that has one."""
-    return next(filter(None, map(stop_notice, runs.values(), runs)), "")
+@dataclass(frozen=True)
+class Record:
+    """One learner's run as a view shows it. A score is NaN wherever there is no result."""
+
+    name: str
+    run: colk.Run
+    checkpoints: np.ndarray
+    scores: np.ndarray  # at each checkpoint
+    failure: str  # "diverged", "full", "learnt nothing", or none
+
+    @property
+    def model(self) -> colk.Model:
+        return self.run.model
+
+    def at(self, frame: int) -> colk.Model:
+        return self.run.snapshots[frame]
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """Of the dictionary, at each checkpoint that the run reached."""
+        sizes = [len(model.dictionary) for model in self.run.snapshots]
+        return np.where(self.checkpoints <= self.model.steps, sizes, np.nan)
+
+    @property
+    def notice(self) -> str:
+        if (stopped := stop_notice(self.run, self.name)) or not self.failure:
+            return stopped
+        return f"{self.name} learnt nothing: f is still nearly flat. Raise α step size."
+
+    def line(self, frame: int, colour: str, **style: Any) -> Trace:
+        """The scores up to this frame."""
+        upto = slice(frame + 1)
+        return marks.line(self.checkpoints[upto], self.scores[upto], self.name, colour, **style)
+
+    def card(self, label: str, frame: int = -1, format: str = ".3g") -> Score:
+        return Score(label, self.scores[frame], format)
+
+
+def record(
+    name: str,
+    learner: colk.Settings,
+    X: np.ndarray,
+    y: np.ndarray,
+    checkpoints: Sequence[int] | np.ndarray = (),
+    *,
+    score: Callable[[colk.Model], float],
+    idle: Callable[[colk.Model], bool] = lambda model: False,
+    n_classes: int | None = None,
+) -> Record:
+    """Train, and score each checkpoint: by default, only the end.
+
+    A run has learnt nothing if it ends with no points, or with a model that is `idle`.
+    """
+    steps = np.array(checkpoints if len(checkpoints) else [len(y)])
+    run = colk.train(learner, X, y, steps, n_classes)
+    failure = "" if run.status == "ok" else run.status
+    reached = run.model.steps
+    if not failure and (not len(run.model.dictionary) or idle(run.model)):
+        failure, reached = "learnt nothing", -1
+    pairs = zip(steps, run.snapshots, strict=True)
+    scores = [score(model) if step <= reached else np.nan for step, model in pairs]
+    return Record(name, run, steps, np.array(scores), failure)
+
+
+def first_notice(records: Iterable[Record] | Mapping[str, colk.Run]) -> str:
+    if isinstance(records, Mapping):
+        return next(filter(None, map(stop_notice, records.values(), records)), "")
+    return next((each.notice for each in records if each.failure), "")
 
 
 def size_line(run: colk.Run, steps: int, name: str, colour: str, **style: Any) -> Trace:

@@ -9,6 +9,7 @@ import numpy as np
 from riskviz.learn.colk import Model
 from riskviz.lessons.kit import marks
 from riskviz.lessons.kit.picture import Score, Trace
+from riskviz.lessons.kit.words import number, verb  # noqa: F401
 
 
 def curve(model: Model, x: np.ndarray, name: str, colour: str, **style: Any) -> Trace:
@@ -35,17 +36,4 @@ def with_gaps(values: Any) -> np.ndarray:
 
 
 def score(label: str, value: float) -> Score:
-    return Score(label, float(f"{value:.3g}") if math.isfinite(value) else None, ",g")
-
-
-def number(value: float) -> str:
-    """Three significant digits, with no exponent at ordinary sizes."""
-    rounded = float(f"{round(value, 9):.3g}") + 0.0  # Adding 0 turns −0 into 0.
-    return f"{rounded:,g}".replace("-", "−")
-
-
-def verb(before: float, after: float, up: str, down: str, level: str) -> str:
-    """The word for a change. One of under 3% counts as none."""
-    if abs(after - before) <= 0.03 * before:
-        return level
-    return up if after > before else down
+    return Score(label, value if math.isfinite(value) else None)

@@ -2,7 +2,7 @@
 
 import reprlib
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -10,23 +10,7 @@ from typing import Any
 from riskviz.lessons.kit.exercises import Challenge, Prediction
 from riskviz.lessons.kit.parameters import Choice, Parameter, Settings
 from riskviz.lessons.kit.picture import Picture
-
-
-@dataclass(frozen=True)
-class Progress:
-    done: int
-    total: int
-    picture: Picture | None = None  # the study's panels so far; the last step must give them
-
-
-@dataclass(frozen=True, kw_only=True)
-class Study:
-    """Many runs, done off the slider's path. It can be stopped at each yield."""
-
-    run: Callable[[Any], Iterator[Progress]]  # takes the view's run
-    label: str  # "20 training runs"
-    ignores: Sequence[str] = ()  # parameters whose moves leave its result standing
-    button: str = ""  # if given, it starts only when this button is pressed
+from riskviz.lessons.kit.studies import Study
 
 
 @dataclass(frozen=True)
@@ -77,13 +61,11 @@ class Lesson:
     views: Sequence[View]
     # The settings of a format-1 link, as text, to today's.
     migrate: Callable[[dict[str, str]], dict[str, str]] = dict
-    # Where options or defaults depend on the data: `reshape(name, value)` gives the lesson
-    # whose default for that shaping parameter is the value. Earlier ones shape later ones.
+    premises: Sequence[str] = ()  # settings that pose the problem; presets and Reset keep them
     shaping: Sequence[str] = ()
-    reshape: "Callable[[str, Any], Lesson] | None" = None
-    # (DataFrame, None) or (bytes, file name) to the lesson on that table.
-    with_table: "Callable[[Any, str | None], Lesson] | None" = None
-    table_code: str = ""  # the Python that makes `table`, once the lesson is on a user's own
+    reshape: Any = None
+    with_table: Any = None
+    table_code: str = ""
 
     @cached_property
     def declared(self) -> dict[str, Parameter]:
@@ -100,24 +82,22 @@ class Lesson:
         return next(view for view in self.views if view.name == settings["view"])
 
     def resolve(
-        self, given: Mapping[str, Any], *, encoded: bool = False
+        self, changes: Mapping[str, Any], current: Settings | None = None, *, encoded: bool = False
     ) -> "tuple[Lesson, Settings, list[str]]":
-        """Defaults overlaid with each valid given value, and a sentence on each of the rest."""
-        lesson, accepted, problems = self, {}, []
-        first = [name for name in self.shaping if name in given]
-        for name in dict.fromkeys([*first, *given]):
+        """The `current` settings, or the defaults, with each valid change; a sentence on the rest.
+
+        A lesson whose controls depend on its data overrides this, and returns another lesson.
+        """
+        settings, problems = dict(current or self.defaults), []
+        for name, value in changes.items():
             try:
-                if name not in lesson.declared:
-                    known = ", ".join(lesson.declared)
+                if name not in self.declared:
+                    known = ", ".join(self.declared)
                     raise ValueError(f"{reprlib.repr(name)} is not one of the settings: {known}.")
-                value = lesson.declared[name].check(given[name], encoded=encoded)
-                if name not in self.shaping:
-                    accepted[name] = value
-                elif lesson.reshape and value != lesson.declared[name].default:
-                    lesson = lesson.reshape(name, value)
+                settings[name] = self.declared[name].check(value, encoded=encoded)
             except ValueError as problem:
                 problems.append(str(problem))
-        return lesson, lesson.defaults | accepted, problems
+        return self, settings, problems
 
     def picture(self, settings: Settings) -> Picture:
         """The page for these settings once its study, if it starts unasked, has finished."""

@@ -1,8 +1,12 @@
 """The palette, and plotly traces and axes in the house style, as plain dicts.
 
 Names and axis titles are escaped here. `ghost=True` leaves a mark behind when a run is pinned.
+
+A figure's CSV lists each mark that has a `name`, which the legend shows too, or a `series`, which
+it does not. Where x, y or z are only places to draw at, `real={"y": ...}` gives what they mean.
 """
 
+import html
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from riskviz.lessons.kit.picture import Trace, plain
+from riskviz.lessons.kit.picture import Trace
+from riskviz.lessons.kit.words import plain
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = (
@@ -46,6 +51,23 @@ def axis(title: str, low: float, high: float, *, log: bool = False, **more: Any)
         **({"dtick": math.ceil((ends[1] - ends[0]) / 6)} if log and high >= 30 * low else {}),
         **more,
     }
+
+
+def series(trace: Trace) -> str:
+    """The mark's name in a CSV, or nothing if it only decorates."""
+    return trace.get("series") or html.unescape(trace.get("name", ""))
+
+
+def within(trace: Trace, **axes: dict[str, Any]) -> Trace:
+    """The mark with each point that lies beyond the axis `x` or `y` drawn at its edge."""
+    moved = {key: np.clip(trace[key], *_edges(axis)) for key, axis in axes.items()}
+    return trace | moved | {"real": {key: trace[key] for key in axes} | trace.get("real", {})}
+
+
+def _edges(axis: dict[str, Any]) -> np.ndarray:
+    """The outermost values at which a marker shows whole."""
+    ends = np.interp([0.02, 0.98], [0, 1], axis["range"])
+    return 10**ends if axis["type"] == "log" else ends
 
 
 def _trace(x: ArrayLike, y: ArrayLike, name: str, ghost: bool, **style: Any) -> Trace:
@@ -100,6 +122,23 @@ def dictionary_dots(x: ArrayLike, y: ArrayLike, name: str = "dictionary", **more
     return trace
 
 
+def added_points(x: ArrayLike, y: ArrayLike, labels: ArrayLike | None = None) -> Trace:
+    """The points that a visitor added: stars, or large marks of their classes."""
+    trace = dots(x, y, "added" if np.size(x) else "", PURPLE, symbol="star", size=15)
+    trace["marker"]["line"] = {"color": INK, "width": 1.5}
+    if labels is not None:
+        trace["marker"]["color"] = np.take(CLASS_COLOURS, np.asarray(labels)).tolist()
+        trace["marker"]["symbol"] = np.take(CLASS_SYMBOLS, np.asarray(labels)).tolist()
+    return trace
+
+
+def no_result(x: ArrayLike, y_axis: dict[str, Any], **real: Any) -> Trace:
+    """Runs that stopped or learnt nothing: grey crosses along the top, unlike any score."""
+    top = np.full(np.shape(x), _edges(y_axis)[1])
+    name = "no result" if len(top) else ""
+    return dots(x, top, name, GREY, symbol="x", size=8, real={"y": top * np.nan, **real})
+
+
 def band(
     x: ArrayLike,
     low: ArrayLike,
@@ -108,12 +147,13 @@ def band(
     colour: str = BLUE,
     *,
     opacity: float = 0.2,
+    **more: Any,
 ) -> Trace:
-    """The area between two curves."""
+    """The area between two curves. Its CSV runs along the lower, and back along the upper."""
     x, low, high = np.broadcast_arrays(x, low, high)
     outline = np.r_[x, x[::-1]], np.r_[low, high[::-1]]
     fill = {"fill": "toself", "fillcolor": faded(colour, opacity), "hoverinfo": "skip"}
-    return _trace(*outline, name, False, mode="lines", line={"width": 0}, **fill)
+    return _trace(*outline, name, False, mode="lines", line={"width": 0}, **fill, **more)
 
 
 def labels(

@@ -9,6 +9,8 @@ from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Any
 
+from riskviz.lessons.kit.words import number
+
 Settings = dict[str, Any]
 
 ROUND_MANTISSAS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
@@ -89,10 +91,10 @@ class Number(Parameter):
         low, high = self.bounds
         if isinstance(value, bool) or not isinstance(value, Real):
             raise TypeError
-        number = float(value)
-        if not low <= number <= high or (self.whole and number % 1):
+        real = float(value)
+        if not low <= real <= high or (self.whole and real % 1):
             raise ValueError
-        return int(number) if self.whole else number
+        return int(real) if self.whole else real
 
     def _decode(self, text: str) -> float:
         return float(text)
@@ -101,7 +103,7 @@ class Number(Parameter):
         return repr(float(value)).removesuffix(".0")
 
     def describe(self, value: float) -> str:
-        return f"{value:,.0f}" if self.whole else f"{value:.4g}"
+        return number(value, ".4g")
 
 
 @dataclass(frozen=True)

@@ -1,33 +1,21 @@
 """What a lesson draws. Text is plain text everywhere, except inside plotly's own dicts."""
 
-import csv
-import html
-import io
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from riskviz.lessons.kit.parameters import Settings
+from riskviz.lessons.kit.words import number, plain
 
+# One of plotly's traces, with two more keys for its CSV: see `marks`.
 Trace = dict[str, Any]
+CSV_KEYS = ("series", "real")
 
 
-def plain(text: object) -> str:
-    """Text that plotly shows as it is, and does not read as markup."""
-    return html.escape(str(text), quote=False)
+def csv_text(rows: Any) -> str:
+    from riskviz.lessons.kit import spreadsheet
 
-
-def csv_text(rows: Iterable[Iterable[object]]) -> str:
-    """CSV in which no text runs as a spreadsheet's formula, and NaN is an empty cell."""
-
-    def cell(value: object) -> object:
-        if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-            return f"'{value}"
-        return value if value == value else ""
-
-    text = io.StringIO()
-    csv.writer(text).writerows(map(cell, row) for row in rows)
-    return text.getvalue()
+    return spreadsheet.csv_text(rows)
 
 
 @dataclass(frozen=True)
@@ -39,6 +27,7 @@ class Figure:
     x: dict[str, Any]
     y: dict[str, Any]
     _: KW_ONLY
+    columns: Sequence[str] = ()  # of its CSV, where the axes' titles do not name x, y and z
     layout: dict[str, Any] = field(default_factory=dict)  # any more of plotly's layout
     pick: Callable[[int, Any], Settings] | None = None  # (trace, clicked point) to settings
 
@@ -52,7 +41,8 @@ class Figure:
             "showlegend": True,
             **self.layout,
         }
-        return {"data": list(self.traces), "layout": layout}
+        data = [{k: v for k, v in each.items() if k not in CSV_KEYS} for each in self.traces]
+        return {"data": data, "layout": layout}
 
 
 @dataclass(frozen=True)
@@ -65,8 +55,17 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Custom:
+    """A panel that the page's script for this `kind` draws from `content`, which is JSON."""
+
+    kind: str
+    title: str
+    content: dict[str, Any]
+
+
+@dataclass(frozen=True)
 class Score:
-    """A headline number. `None` stands for a run that has none."""
+    """A headline number. NaN or `None` stands for a run that has none."""
 
     label: str
     value: float | None
@@ -74,12 +73,12 @@ class Score:
 
     @property
     def text(self) -> str:
-        return "–" if self.value is None else format(self.value, self.format).replace("-", "−")
+        return number(self.value, self.format)
 
 
 @dataclass(frozen=True)
 class Picture:
-    panels: Mapping[str, Figure | Table]
+    panels: Mapping[str, Figure | Table | Custom]
     sentence: str  # reads the result aloud
     scores: Sequence[Score] = ()
     _: KW_ONLY
