@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from riskviz.lessons.kit.exercises import Challenge, Prediction
-from riskviz.lessons.kit.parameters import Choice, Parameter, Settings
+from riskviz.lessons.kit.parameters import Choice, Number, Parameter, Settings
 from riskviz.lessons.kit.picture import Picture
 from riskviz.lessons.kit.studies import Study
 
@@ -52,6 +52,12 @@ class View:
     def opening_frame(self) -> int:
         return 0 if self.opens_at_start else self.frames - 1
 
+    @property
+    def frame(self) -> Number:
+        """Checks a frame that a link or a call asks for."""
+        last = self.frames - 1
+        return Number("frame", "frame", self.opening_frame, "", 0, last, step=1, whole=True)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Lesson:
@@ -61,6 +67,8 @@ class Lesson:
     views: Sequence[View]
     # The settings of a format-1 link, as text, to today's.
     migrate: Callable[[dict[str, str]], dict[str, str]] = dict
+    # (changes, the current settings if any) to the settings that come with those changes.
+    implied: Callable[[Mapping[str, Any], Settings | None], Settings] = lambda changes, current: {}
     premises: Sequence[str] = ()  # settings that pose the problem; presets and Reset keep them
     shaping: Sequence[str] = ()
     reshape: Any = None
@@ -88,7 +96,7 @@ class Lesson:
 
         A lesson whose controls depend on its data overrides this, and returns another lesson.
         """
-        settings, problems = dict(current or self.defaults), []
+        settings, problems = (current or self.defaults) | self.implied(changes, current), []
         for name, value in changes.items():
             try:
                 if name not in self.declared:
@@ -99,11 +107,11 @@ class Lesson:
                 problems.append(str(problem))
         return self, settings, problems
 
-    def picture(self, settings: Settings) -> Picture:
+    def picture(self, settings: Settings, frame: int | None = None) -> Picture:
         """The page for these settings once its study, if it starts unasked, has finished."""
         view = self.view(settings)
         run = view.run(settings)
-        picture = view.draw(run, view.opening_frame)
+        picture = view.draw(run, view.opening_frame if frame is None else view.frame.check(frame))
         if view.study is None or view.study.button:
             return picture
         (last,) = deque(view.study.run(run), maxlen=1)

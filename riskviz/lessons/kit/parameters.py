@@ -10,6 +10,7 @@ from numbers import Real
 from typing import Any
 
 from riskviz.lessons.kit.words import number
+from riskviz.settings import Setting
 
 Settings = dict[str, Any]
 
@@ -65,6 +66,15 @@ class Number(Parameter):
     whole: bool = False
     valid: tuple[float, float] | None = None  # the domain, where it is wider than the slider
 
+    @classmethod
+    def of(cls, setting: Setting, low: float, high: float, **more: Any) -> "Number":
+        """A slider for a learner's setting. `more` may give it another default, too."""
+        known = {name: getattr(setting, name) for name in ("name", "label", "default", "help")}
+        slider = cls(low=low, high=high, **known | more)
+        for end in slider.bounds:
+            setting.check(end)
+        return slider
+
     @property
     def bounds(self) -> tuple[float, float]:
         return self.valid or (0 if self.zero else self.low, self.high)
@@ -84,7 +94,7 @@ class Number(Parameter):
             ladder = [mantissa * 10.0**power for power in powers for mantissa in ROUND_MANTISSAS]
         rounded = (round(x) if self.whole else float(f"{x:.10g}") for x in ladder)
         inside = [x for x in rounded if self.low < x < self.high]
-        ends = [0] * self.zero + [self.low, self.high]
+        ends = 0 if self.zero else self.low, self.low, self.high
         return sorted({self._clean(x) for x in (*inside, *ends, self.default, *also)})
 
     def _clean(self, value: Any) -> float:
