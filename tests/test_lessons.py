@@ -1,9 +1,13 @@
 """What every lesson owes, whichever they are."""
 
+import csv
+import io
 import json
 import re
 import subprocess
 import sys
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,23 +16,52 @@ import pytest
 
 import riskviz
 from riskviz import lessons
-from riskviz.lessons.kit import Choice, Figure, Number
-from riskviz.ui import downloads, scene
-from riskviz.ui.session import Session
+from riskviz.lessons.kit import Choice, Figure, Lesson, Number, marks
+from riskviz.lessons.kit.ghosts import with_ghosts
+from riskviz.lessons.kit.lesson import combine
+from riskviz.lessons.kit.spreadsheet import figure_csv
 
 LESSONS = {name: lessons.load(name)[0] for name in lessons.catalogue()}
 VIEWS = [(name, view.name) for name, lesson in LESSONS.items() for view in lesson.views]
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
+POSITION = r"\b(left|right|middle|top|bottom|upper|lower)(-hand)? (plot|map|panel|figure|table)"
 every_view = pytest.mark.parametrize(("name", "view"), VIEWS)
 
 
+@dataclass
+class Page:
+    lesson: Lesson
+    settings: dict
+
+    @property
+    def view(self):
+        return self.lesson.view(self.settings)
+
+    @property
+    def controls(self):
+        return {name: self.lesson.declared[name] for name in (*self.view.controls, *self.view.more)}
+
+    @cached_property
+    def run(self):
+        return self.view.run(self.settings)
+
+    def changed(self, changes):
+        lesson, settings, problems = self.lesson.resolve(changes, self.settings)
+        assert not problems
+        return Page(lesson, settings)
+
+    def picture(self, frame=None):
+        return self.view.draw(self.run, self.view.opening_frame if frame is None else frame)
+
+    def with_study_begun(self, frame=None):
+        """With the first picture that the study gives: whole studies would take too long."""
+        study = self.view.study
+        steps = study.run(self.run) if study and not study.button else ()
+        return combine(self.picture(frame), next((s.picture for s in steps if s.picture), None))
+
+
 def opened(name, view):
-    return Session(LESSONS[name], LESSONS[name].defaults | {"view": view})
-
-
-def shown(session):
-    view = session.view
-    return [session.lesson.declared[name] for name in (*view.controls, *view.more)]
+    return Page(*lessons.load(name, view=view))
 
 
 def plots(picture):
@@ -45,46 +78,74 @@ def assert_sound(picture, settings):
     for name, figure in plots(picture).items():
         drawn = any(np.isfinite(np.asarray(t["y"], dtype=float)).any() for t in figure.traces)
         assert drawn or picture.notice, (settings, name)
-        json.loads(scene.pack(figure)[0])
+        assert_real_numbers(figure, (settings, name))
 
 
-def page_and_study_start(session):
-    """The picture, with the first that the study gives: whole studies would take too long."""
-    study = session.view.study
-    if study and not study.button:
-        session.record(next(step for step in study.run(session.run) if step.picture))
-    return session.picture()
+def assert_real_numbers(figure, where):
+    """The CSV gives values, wherever the plot gives only places."""
+    for trace in figure.traces:
+        assert marks.series(trace) or trace.get("meta") != "ghost", where
+        for key, axis in ("x", figure.x), ("y", figure.y):
+            if marks.series(trace) and len(trace[key]):
+                only_places = "ticktext" in axis or axis.get("visible") is False
+                assert key in trace.get("real", {}) or not only_places, (where, trace["name"], key)
 
 
 @every_view
 def test_the_default_page_is_whole_and_valid_plotly(name, view):
-    session = opened(name, view)
-    picture = session.lesson.picture(session.settings)
-    assert_sound(picture, session.settings)
-    if not (session.view.study and session.view.study.button):
-        assert set(picture.panels) == set(" ".join(session.view.grid).split())
-    for figure in plots(scene.with_ghosts(picture, picture)).values():
+    page = opened(name, view)
+    picture = page.lesson.picture(page.settings)
+    assert_sound(picture, page.settings)
+    if not (page.view.study and page.view.study.button):
+        assert set(picture.panels) == set(" ".join(page.view.grid).split())
+    for figure in plots(with_ghosts(picture, picture)).values():
         go.Figure(figure.spec())
-        assert downloads.figure_csv(figure).count("\n") > 1
-    assert session.view.tries
-    assert all(parameter.help for parameter in shown(session))
+    assert page.view.tries
+    assert all(parameter.help for parameter in page.controls.values())
+
+
+@every_view
+def test_each_figure_s_csv_has_named_columns_and_series(name, view):
+    page = opened(name, view)
+    for panel, figure in plots(page.with_study_begun()).items():
+        header, *rows = csv.reader(io.StringIO(figure_csv(figure)))
+        assert all(header) and len(set(header)) == len(header), (panel, header)
+        assert rows or page.view.study.button, panel
+        assert all(row[0] and len(row) == len(header) for row in rows), panel
+
+
+@every_view
+def test_a_run_with_no_result_leaves_no_stand_in_for_it_in_a_csv(name, view):
+    page = opened(name, view)
+    steps = {n: each.bounds[1] for n, each in page.controls.items() if n.endswith("step_size")}
+    for panel, figure in plots(page.changed(steps).with_study_begun()).items():
+        assert not re.search(r",-?(1000000\.0|inf)\b", figure_csv(figure)), panel
+
+
+@every_view
+def test_the_view_has_equations_and_no_hint_names_a_position(name, view):
+    page = opened(name, view)
+    equations = page.view.equations
+    assert equations(page.settings) if callable(equations) else equations
+    hints = [*page.view.tries, *(parameter.help for parameter in page.controls.values())]
+    hints += [page.picture().sentence, page.view.poke.hint if page.view.poke else ""]
+    assert not re.search(POSITION, " ".join(hints))
+    if page.view.slider:
+        control, values = page.view.slider
+        assert [page.controls[control].check(value) for value in values] == list(values)
 
 
 @every_view
 def test_every_control_at_both_ends_draws_on_the_same_axes(name, view):
-    start = opened(name, view).picture()
-    for parameter in shown(opened(name, view)):
+    page = opened(name, view)
+    start = page.picture()
+    for parameter in page.controls.values():
         if isinstance(parameter, Number):
             values = {parameter.stops()[0], parameter.stops()[-1], *parameter.bounds}
         else:
             values = list(parameter.options) if isinstance(parameter, Choice) else []
         for value in values:
-            session = opened(name, view)
-            try:
-                session.change({parameter.name: value})
-            except ValueError:
-                assert parameter.name in session.lesson.shaping  # only data may be unusable
-            picture = page_and_study_start(session)
+            picture = page.changed({parameter.name: value}).with_study_begun()
             assert_sound(picture, {parameter.name: value})
             if isinstance(parameter, Number) and name != "lab":
                 for panel, before in plots(start).items():
@@ -96,54 +157,65 @@ def test_every_control_at_both_ends_draws_on_the_same_axes(name, view):
 @every_view
 def test_random_combinations_draw_or_explain(name, view):
     random = np.random.default_rng(100)
-    session = opened(name, view)
+    page = opened(name, view)
     for _ in range(6):
-        changes = {"seed": int(random.integers(1000))} if "seed" in session.settings else {}
-        for parameter in shown(session):
+        changes = {"seed": int(random.integers(1000))} if "seed" in page.settings else {}
+        for parameter in page.controls.values():
+            if parameter.name in page.lesson.premises:
+                continue
             if isinstance(parameter, Number):
                 changes[parameter.name] = float(random.choice(parameter.stops()))
-            elif isinstance(parameter, Choice) and parameter.name not in session.lesson.shaping:
+            elif isinstance(parameter, Choice):
                 changes[parameter.name] = str(random.choice(list(parameter.options)))
-        session.change(changes)
-        session.seek(int(random.integers(session.view.frames)))
-        assert_sound(page_and_study_start(session), changes)
+        frame = int(random.integers(page.view.frames))
+        assert_sound(page.changed(changes).with_study_begun(frame), changes)
 
 
 @every_view
-def test_every_frame_draws_and_every_preset_loads(name, view):
-    session = opened(name, view)
-    for frame in range(session.view.frames):
-        session.seek(frame)
-        assert_sound(session.picture(), frame)
-    for preset, settings in session.view.presets.items():
-        session.apply_preset(preset)
-        assert settings.items() <= session.settings.items()
-        assert_sound(session.picture(), preset)
+def test_every_frame_and_every_preset_draws(name, view):
+    page = opened(name, view)
+    for frame in range(page.view.frames):
+        assert_sound(page.picture(frame), frame)
+    for preset, settings in page.view.presets.items():
+        assert_sound(page.changed(settings).picture(), preset)
 
 
 @pytest.mark.parametrize("name", LESSONS)
-def test_challenges_start_unsolved_and_can_be_solved_with_the_controls(name):
-    challenges = [(view, c) for view in LESSONS[name].views for c in view.challenges]
+def test_the_controls_solve_each_challenge_and_no_preset_does(name):
+    pages = [opened(name, view.name) for view in LESSONS[name].views]
+    challenges = [(page, challenge) for page in pages for challenge in page.view.challenges]
     assert challenges
-    for view, challenge in challenges:
-        session = opened(name, view.name)
-        assert not challenge.solved(session.run), challenge.text
-        session.change(challenge.solution)
-        assert challenge.solved(session.run), challenge.text
-        reachable = {parameter.name: parameter for parameter in shown(session)}
+    for page, challenge in challenges:
+        assert challenge.solved(page.changed(challenge.solution).run), challenge.text
         for setting, value in challenge.solution.items():
-            if isinstance(session.lesson.declared[setting], Number) and setting != "seed":
-                assert value in reachable[setting].stops(), (challenge.text, setting)
+            if isinstance(page.lesson.declared[setting], Number) and setting != "seed":
+                assert value in page.controls[setting].stops(), (challenge.text, setting)
+        # Views share their settings, so another view's preset is one click away too.
+        presets = (each for other in pages for each in other.view.presets.values())
+        for preset in ({}, *presets):
+            assert not challenge.solved(page.changed(preset).run), (challenge.text, preset)
+        assert all(goal.text for goal in challenge.goals(page.run))
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_each_lesson_has_predictions_whose_verdicts_are_among_their_answers(name):
+    pages = [opened(name, view.name) for view in LESSONS[name].views]
+    predictions = [(page, each) for page in pages for each in page.view.predictions]
+    assert predictions
+    for page, prediction in predictions:
+        answer, reason = prediction.verdict(page.changed(prediction.settings).run)
+        assert answer in prediction.answers and len(prediction.answers) > 1
+        assert re.search(r"\d", reason), "The reason should quote the run."
 
 
 @pytest.mark.parametrize(("name", "view"), [v for v in VIEWS if opened(*v).view.poke])
 def test_an_added_point_changes_the_scores(name, view):
-    session = opened(name, view)
-    before = session.picture()
-    figure = before.panels[session.view.poke.figure]
-    for share in (0.3, 0.5, 0.9):
-        session.poke(*(np.interp(share, (0, 1), axis["range"]) for axis in (figure.x, figure.y)))
-    assert [s.value for s in session.picture().scores] != [s.value for s in before.scores]
+    page = opened(name, view)
+    before = page.picture()
+    figure = before.panels[page.view.poke.figure]
+    x, y = (np.interp((0.3, 0.5, 0.9), (0, 1), axis["range"]) for axis in (figure.x, figure.y))
+    after = page.changed({"points": np.c_[x, y, np.zeros(3)].tolist()}).picture()
+    assert [score.text for score in after.scores] != [score.text for score in before.scores]
 
 
 @pytest.mark.parametrize("name", LESSONS)
@@ -165,6 +237,17 @@ def test_figures_follow_the_settings_and_refuse_bad_ones():
         riskviz.show("regions", alpha=0.1)
     with pytest.raises(ValueError, match="no lesson 'nope'"):
         riskviz.show("nope")
+
+
+def test_figures_give_any_frame_and_a_pinned_run():
+    first, last = (riskviz.figures("regions", frame=frame)["size"].data[0] for frame in (0, None))
+    assert first.x[-1] < last.x[-1]
+    ghost, live = riskviz.figures("regions", seed=1, pin={"seed": 0})["size"].data
+    assert np.array_equal(ghost.y, last.y) and not np.array_equal(live.y, last.y)
+    with pytest.raises(ValueError, match="frame must be a whole number"):
+        riskviz.figures("regions", frame=1000)
+    with pytest.raises(ValueError, match="pin: seed must be"):
+        riskviz.figures("regions", pin={"seed": -1})
 
 
 def test_only_the_lab_loads_pandas_or_scikit_learn():
