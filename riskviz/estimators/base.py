@@ -1,16 +1,19 @@
 """What the estimators share: checks of settings and data, column scaling, and pickles."""
 
+import copy
 import functools
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral, Real
-from typing import Any, ClassVar, NamedTuple, TypeVar, cast
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
+
+from riskviz.learn.risk import check_weights
 
 F = TypeVar("F", bound=Callable[..., Any])
 TOO_LARGE = "The data holds values too large to square (beyond about 1e150)."
@@ -93,13 +96,31 @@ class OnlineEstimator(BaseEstimator):
     """
 
     _rules: ClassVar[dict[str, Rule]]
-    _pickle_format: ClassVar[int] = 1  # raised whenever a fitted attribute changes its meaning
+    _pickle_format: ClassVar[int] = 2  # raised whenever a fitted attribute changes its meaning
+    # The settings that `_prepare` reads, if `fit` is `self._train(self._prepare(X, y))`.
+    _preparation_settings: ClassVar[tuple[str, ...] | None] = None
 
     @property
     def resolved_params_(self) -> dict[str, Any]:
         """The parameters with every "auto" filled in. They give the same model again."""
         check_is_fitted(self, "n_features_in_")
         return {name: getattr(self, f"{name}_", value) for name, value in self.get_params().items()}
+
+    def grid_fitter(
+        self, grid: Mapping[str, Sequence[Any]], X: ArrayLike, y: ArrayLike
+    ) -> Callable[[dict[str, Any]], Self] | None:
+        """A function from one cell of the grid to the model that `fit` gives with its settings.
+
+        The rows are checked and scaled here, once. If the grid changes how, the result is None.
+        A value outside its domain is refused now, and not an hour into a sweep.
+        """
+        model = clone(self)
+        for position in range(max(map(len, grid.values()), default=1)):
+            vars(model).update({name: tried[position % len(tried)] for name, tried in grid.items()})
+            model._check_settings()
+        if self._preparation_settings is None or grid.keys() & set(self._preparation_settings):
+            return None
+        return functools.partial(_train_copy, model, model._prepare(X, y))
 
     def _check_settings(self) -> None:
         values = list(map(self.__dict__.get, self._rules))
@@ -130,6 +151,14 @@ class OnlineEstimator(BaseEstimator):
         if targets.dtype.kind == "f":
             self._check_finite(targets, "y")
         return _for_loops(rows), targets
+
+    def _check_weights(
+        self, sample_weight: ArrayLike | None, rows: int, *, stream: bool = False
+    ) -> NDArray | None:
+        """One weight a row, or None. A chunk of a stream may weigh nothing at all."""
+        if sample_weight is None:
+            return None
+        return _for_loops(check_weights(sample_weight, rows, allow_all_zero=stream))
 
     def _check_features(self, X: ArrayLike) -> NDArray:
         """Rows to predict for."""
@@ -166,12 +195,25 @@ class OnlineEstimator(BaseEstimator):
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dict(state)
         saved = state.pop("_saved_format", None)
-        if saved != self._pickle_format:
+        if saved == 1:
+            state = self._migrate(state)
+        elif saved != self._pickle_format:
             raise ValueError(
                 f"This {type(self).__name__} was saved in format {saved}, and this riskviz reads "
-                f"format {self._pickle_format}. Load it with the version that saved it, or refit."
+                f"formats 1 to {self._pickle_format}. Load it with the version that saved it."
             )
         super().__setstate__(state)
+
+    def _migrate(self, state: dict[str, Any]) -> dict[str, Any]:
+        """Today's attributes from those of a format-1 pickle."""
+        return state
+
+
+def _train_copy(model: Any, prepared: Any, settings: dict[str, Any]) -> Any:
+    model = copy.copy(model)
+    vars(model).update(settings)
+    model._train(prepared)
+    return model
 
 
 def _for_loops(values: NDArray) -> NDArray:

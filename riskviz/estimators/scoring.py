@@ -6,25 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import is_classifier
+from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
-from riskviz.learn.risk import check_tail_fraction, cvar
-
-
-def sample_losses(estimator: Any, X: ArrayLike, y: ArrayLike) -> NDArray:
-    """One loss a row: a regressor's squared error, or a classifier's hinge loss.
-
-    The hinge is (1 − margin)₊, where the margin is the true class's score less the best other
-    class's. Scores come from `decision_function`, or failing that from `predict_proba`.
-    """
-    check_consistent_length(X, y)
-    if is_classifier(estimator):
-        return np.maximum(1 - _margins(estimator, X, _column(y)), 0)
-    return (_column(y).astype(float) - _column(estimator.predict(X))) ** 2
+from riskviz.learn.risk import check_tail_fraction, check_weights, cvar
 
 
 def cvar_scorer(tail_fraction: float = 0.1) -> "CVaRScorer":
-    """A `scoring=` for scikit-learn: minus the CV@R of `sample_losses`, so higher is better."""
+    """A `scoring=` for scikit-learn: minus the model's risk, so that higher is better.
+
+    A regressor's risk is the CV@R of its squared errors, and a classifier's is its `class_risk`.
+    """
     return CVaRScorer(check_tail_fraction(tail_fraction))
 
 
@@ -32,22 +24,75 @@ def cvar_scorer(tail_fraction: float = 0.1) -> "CVaRScorer":
 class CVaRScorer:
     tail_fraction: float
 
-    def __call__(self, estimator: Any, X: ArrayLike, y: ArrayLike) -> float:
-        return -cvar(sample_losses(estimator, X, y), self.tail_fraction)
+    def __call__(
+        self, estimator: Any, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        return -Outcomes.of(estimator, X, y, sample_weight).risk(self.tail_fraction)
+
+
+def sample_losses(estimator: Any, X: ArrayLike, y: ArrayLike) -> NDArray:
+    """One loss a row: a regressor's squared error, or 1 where a classifier is wrong."""
+    return Outcomes.of(estimator, X, y).losses
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """What a model predicted for some rows. A classifier's labels are places in `classes`."""
+
+    actual: NDArray
+    predicted: NDArray
+    weights: NDArray | None
+    classes: NDArray | None
+
+    @classmethod
+    def of(
+        cls, model: Any, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> "Outcomes":
+        actual, predicted = _column(y), _column(model.predict(X))
+        if len(actual) != len(predicted):
+            check_consistent_length(actual, predicted)
+        weights = None if sample_weight is None else check_weights(sample_weight, len(actual))
+        if not is_classifier(model):
+            return cls(actual.astype(float), predicted, weights, None)
+        classes = unique_labels(actual, predicted)
+        return cls(classes.searchsorted(actual), classes.searchsorted(predicted), weights, classes)
+
+    @property
+    def losses(self) -> NDArray:
+        errors = self.actual - self.predicted
+        return errors**2 if self.classes is None else (errors != 0).astype(float)
+
+    def risk(self, tail_fraction: float) -> float:
+        if self.classes is None:
+            return cvar(self.losses, tail_fraction, self.weights)
+        return class_risk(*self.class_totals(), tail_fraction)
+
+    def class_totals(self) -> tuple[NDArray, NDArray, NDArray]:
+        """For each class, the weight of its rows, of those missed, and of the rows given its name."""
+        size = max(self.actual.max(), self.predicted.max()) + 1
+        wrong = self.losses if self.weights is None else self.losses * self.weights
+        return (
+            np.bincount(self.actual, self.weights, size).astype(float),
+            np.bincount(self.actual, wrong, size),
+            np.bincount(self.predicted, self.weights, size).astype(float),
+        )
+
+
+def class_risk(rows: NDArray, missed: NDArray, named: NDArray, tail_fraction: float) -> float:
+    """Halfway between the mean and the CV@R, across classes, of the error relative to guessing.
+
+    A guess that ignores X, and names a class for a share q of the rows, misses 1 − q of that
+    class. Dividing by 1 − q therefore gives every such guess the worst score, 1.
+    By the CV@R alone, so would a good model that overlooks one rare class: hence the mean.
+    """
+    rows, missed, named = (totals[rows > 0] for totals in (rows, missed, named))
+    guess_missed = rows * (1 - named / rows.sum()) if len(rows) > 1 else rows
+    is_better = missed < guess_missed - 1e-12 * rows
+    relative = np.divide(missed, guess_missed, out=np.ones(len(rows)), where=is_better)
+    return float(relative.mean() + cvar(relative, tail_fraction)) / 2
 
 
 def _column(values: ArrayLike) -> NDArray:
     """scikit-learn's check costs more than a small prediction, so a plain column skips it."""
     array = np.asarray(values)
     return array if array.ndim == 1 else column_or_1d(array)
-
-
-def _margins(classifier: Any, X: ArrayLike, y: NDArray) -> NDArray:
-    is_true = y[:, None] == np.asarray(classifier.classes_)
-    method = "decision_function" if hasattr(classifier, "decision_function") else "predict_proba"
-    scores = getattr(classifier, method)(X)
-    if scores.ndim == 1:  # two classes: the second's lead over the first
-        scores = np.column_stack([-scores, scores]) / 2
-    # A class that training never saw has no score of its own, so it takes the row's lowest.
-    true = np.where(is_true, scores, scores.min(axis=1, keepdims=True)).max(axis=1)
-    return true - np.where(is_true, -np.inf, scores).max(axis=1)

@@ -1,18 +1,19 @@
 """Fit every combination of some settings over several seeds, and score each on validation rows."""
 
-import copy
 import itertools
 import math
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from joblib.parallel import get_active_backend
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
@@ -22,6 +23,7 @@ from riskviz.learn.risk import check_tail_fraction
 from riskviz.tuning.evaluation import evaluate
 
 MEASURES = ("mean_loss", "cvar", "score", "dictionary_size")
+FITS_A_BATCH = 64  # where a backend cannot hand back its results one by one
 
 Rows = tuple[ArrayLike, ArrayLike]
 Record = dict[str, Any]
@@ -112,7 +114,6 @@ class Plan:
             if name not in known:
                 raise ValueError(f"{name!r} cannot be swept. Choose from {', '.join(known)}.")
         values = {name: _listed(tried, f"grid[{name!r}]") for name, tried in grid.items()}
-        _check_values(estimator, values)
         chosen = _listed(range(seeds) if isinstance(seeds, Integral) else seeds, "seeds")
         for name, rows in {"train": train, "validation": validation}.items():
             if not isinstance(rows, tuple | list) or len(rows) != 2:
@@ -125,8 +126,13 @@ class Plan:
     def run(self, n_jobs: int | None) -> Generator[Record, None, None]:
         """Each fit's record: seed by seed, with the grid's last setting changing fastest."""
         # The compiled loops release the GIL. They take writable arrays, hence copy-on-write.
-        parallel = Parallel(n_jobs, prefer="threads", return_as="generator", mmap_mode="c")
-        records = parallel(self._jobs())
+        parallel, jobs = partial(Parallel, n_jobs, prefer="threads", mmap_mode="c"), self._jobs()
+        if not get_active_backend(prefer="threads")[0].supports_return_generator:
+            with parallel() as workers:
+                while batch := list(itertools.islice(jobs, FITS_A_BATCH)):
+                    yield from workers(batch)
+            return
+        records = parallel(return_as="generator")(jobs)
         try:
             for record in records:  # noqa: UP028, as `yield from` would close it with a warning
                 yield record
@@ -145,29 +151,21 @@ class Plan:
 
 
 class _Start:
-    """What all the fits of one seed share.
-
-    riskviz's estimators check, scale and shuffle the rows here, once, unless the grid changes how.
-    """
+    """What all the fits of one seed share."""
 
     def __init__(self, model: Any, plan: Plan) -> None:
-        self.model, self.validation, self.scoring_tail = model, plan.validation, plan.scoring_tail
-        read = getattr(model, "_preparation_settings", None)
-        self.is_prepared = read is not None and plan.grid.keys().isdisjoint(read)
-        self.rows = model._prepare(*plan.train) if self.is_prepared else plan.train
+        ours = isinstance(model, OnlineEstimator) and model.grid_fitter(plan.grid, *plan.train)
+        self.fit = ours or partial(_fit_clone, model, plan.train)
+        self.validation, self.scoring_tail = plan.validation, plan.scoring_tail
         self.values = sum(map(np.size, (*plan.train, *plan.validation)))
 
     def __sizeof__(self) -> int:
         """Dask sends what is large to the cluster once, and what is small with every job."""
         return 8 * self.values
 
-    def fit(self, settings: Record) -> Any:
-        if not self.is_prepared:
-            return clone(self.model).set_params(**clone(settings, safe=False)).fit(*self.rows)
-        model = copy.copy(self.model)
-        vars(model).update(settings)
-        model._train(self.rows)
-        return model
+
+def _fit_clone(model: Any, train: Rows, settings: Record) -> Any:
+    return clone(model).set_params(**clone(settings, safe=False)).fit(*train)
 
 
 def _record(start: _Start, settings: Record, seed: int) -> Record:
@@ -178,15 +176,6 @@ def _record(start: _Start, settings: Record, seed: int) -> Record:
     except DivergenceError as error:
         message = str(error)
     return {**settings, "seed": seed, **measures, "diverged": bool(message), "message": message}
-
-
-def _check_values(estimator: Any, grid: Mapping[str, list[Any]]) -> None:
-    """A value outside its domain should stop a sweep at its start, and not an hour in."""
-    if isinstance(estimator, OnlineEstimator):
-        model = clone(estimator)
-        for position in range(max(map(len, grid.values()), default=1)):
-            vars(model).update({name: tried[position % len(tried)] for name, tried in grid.items()})
-            model._check_settings()
 
 
 def _is_seed(name: str) -> bool:

@@ -273,7 +273,7 @@ def test_a_pickle_resumes_its_stream_unless_its_format_differs(monkeypatch):
     resumed = pickle.loads(saved).partial_fit(X[99:], y[99:])
     np.testing.assert_allclose(resumed.coef_, CVaRSGDRegressor().partial_fit(X, y).coef_)
     monkeypatch.setattr(CVaRSGDRegressor, "_pickle_format", 99)
-    with pytest.raises(ValueError, match="saved in format 1"):
+    with pytest.raises(ValueError, match="saved in format 2"):
         pickle.loads(saved)
 
 

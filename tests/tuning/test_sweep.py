@@ -70,8 +70,8 @@ def test_a_model_whose_losses_overflow_counts_as_diverged():
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_cancelling_returns_the_rows_so_far_and_skips_the_rest(n_jobs, monkeypatch):
     whole = riskviz.sweep(KERNEL, GRID, TRAIN, VALIDATION, seeds=1)
-    reports, fits, train = [], [], type(KERNEL)._train
-    monkeypatch.setattr(type(KERNEL), "_train", lambda *given: fits.append(1) or train(*given))
+    reports, fits, predict = [], [], type(KERNEL).predict
+    monkeypatch.setattr(type(KERNEL), "predict", lambda *given: fits.append(1) or predict(*given))
     with warnings.catch_warnings(action="error"):
         part = riskviz.sweep(
             KERNEL,
@@ -119,6 +119,16 @@ def test_bad_input_is_named_before_any_result(changes, message):
         riskviz.sweep(KERNEL, **given, progress=lambda *_: pytest.fail("a fit finished"))
 
 
+@pytest.mark.parametrize("backend", ["sequential", "threading", "multiprocessing", "loky"])
+def test_every_joblib_backend_gives_the_same_rows(backend):
+    calls = [(KERNEL, GRID), (LINEAR, {"tail_fraction": np.linspace(0.1, 1, 40)})]
+    for estimator, grid in calls:
+        alone = riskviz.sweep(estimator, grid, TRAIN, VALIDATION, seeds=2, n_jobs=1)
+        with joblib.parallel_config(backend=backend):
+            results = riskviz.sweep(estimator, grid, TRAIN, VALIDATION, seeds=2, n_jobs=2)
+        pd.testing.assert_frame_equal(results, alone, check_exact=True)
+
+
 def test_the_same_call_runs_on_a_dask_cluster():
     distributed = pytest.importorskip("distributed")
     alone = riskviz.sweep(KERNEL, GRID, TRAIN, VALIDATION, seeds=2, n_jobs=1)
@@ -133,6 +143,6 @@ def test_the_same_call_runs_on_a_dask_cluster():
             lambda dask_worker: (os.getpid(), dask_worker.state.executed_count)
         ).values()
 
-    pd.testing.assert_frame_equal(results, alone, rtol=1e-9)
+    pd.testing.assert_frame_equal(results, alone, check_exact=True)
     assert worker[0] != os.getpid()
     assert worker[1] > 0
