@@ -5,54 +5,37 @@ import functools
 import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from numbers import Integral, Real
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar, cast
+from numbers import Integral
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
+from riskviz import settings
 from riskviz.learn.risk import check_weights
+from riskviz.settings import Domain, Setting, numbers
 
 F = TypeVar("F", bound=Callable[..., Any])
 TOO_LARGE = "The data holds values too large to square (beyond about 1e150)."
-
-
-class Rule(NamedTuple):
-    """The values that a setting may take, and the words for them."""
-
-    accepts: Callable[[Any], bool]
-    wants: str
-
-    def or_(self, choice: str | None) -> "Rule":
-        """The same rule, also allowing a word such as "auto", or None."""
-        other = one_of(choice)
-        return Rule(lambda v: other.accepts(v) or self.accepts(v), f"{self.wants}, or {choice!r}")
-
-
-def one_of(*choices: str | None) -> Rule:
-    return Rule(lambda v: isinstance(v, str | None) and v in choices, f"one of {choices}")
-
-
-def number(holds: Callable[[Any], bool], wants: str, kind: type = Real) -> Rule:
-    def accepts(v: Any) -> bool:
-        is_number = isinstance(v, kind) and not isinstance(v, bool)
-        return is_number and -math.inf < v < math.inf and holds(v)
-
-    return Rule(accepts, wants)
-
-
-POSITIVE = number(lambda v: v > 0, "a finite number above 0")
-NON_NEGATIVE = number(lambda v: v >= 0, "a finite number, 0 or more")
-FRACTION = number(lambda v: 0 < v <= 1, "a number above 0 and at most 1")
-COUNT = number(lambda v: v >= 1, "a whole number, 1 or more", Integral)
-FLAG = Rule(lambda v: isinstance(v, bool | np.bool_), "True or False")
-_WHOLE_SEED = number(lambda v: 0 <= v < 2**32, "a whole number from 0 to 2**32 - 1", Integral)
-SEED = Rule(
-    lambda v: isinstance(v, np.random.RandomState | None) or _WHOLE_SEED.accepts(v),
-    f"{_WHOLE_SEED.wants}, a RandomState or None",
+Rule = Setting | Domain  # a setting that no learner has needs only its domain
+_WHOLE_SEED = numbers("a whole number from 0 to 2**32 - 1", lambda v: 0 <= v < 2**32, Integral)
+SEED = Domain(
+    f"{_WHOLE_SEED.words}, a RandomState or None",
+    lambda v: isinstance(v, np.random.RandomState | None) or _WHOLE_SEED.holds(v),
 )
+COUNT, FLAG, FRACTION, POSITIVE = (
+    settings.COUNT,
+    settings.FLAG,
+    settings.FRACTION,
+    settings.POSITIVE,
+)
+NON_NEGATIVE, one_of = settings.NON_NEGATIVE, settings.one_of
+
+
+def number(holds: Callable[[Any], bool], words: str) -> Domain:
+    return numbers(words, holds)
 
 
 def all_or_nothing(method: F) -> F:
@@ -128,8 +111,7 @@ class OnlineEstimator(BaseEstimator):
         if checked and all(map(operator.is_, values, checked)):
             return
         for (name, rule), value in zip(self._rules.items(), values, strict=True):
-            if not rule.accepts(value):
-                raise ValueError(f"{name} must be {rule.wants}, not {value!r}.")
+            (rule.domain if isinstance(rule, Setting) else rule).check(name, value)
         self._checked_settings = values
 
     def _check_rows(
