@@ -51,35 +51,48 @@ def compress(K, W, budget, limit):
 
 
 def steps(s, X, y, outputs=1):
-    """Yield (dictionary rows, weights, g, t, ν) after each row."""
-    rows, W, g, t, nu = [], np.zeros((0, outputs)), 0.0, 0.0, 0.0
+    """Yield (dictionary rows, weights, w, g, t, ν) after each row. The tilt's g is (1/τ) log g."""
+    rows, W, t, nu = [], np.zeros((0, outputs)), 0.0, 0.0
+    g, a = float(s.risk == "tilt"), s.tail_fraction
+    cap = np.inf if s.risk_cap is None else s.risk_cap
+    old_loss, old_slope = None, np.zeros(outputs)  # of z′, from before f learnt from it
     for n in range(len(X)):
-        m, age = max(n - 1, 0), 1 + n / s.decay_offset
+        age = 1 + n / s.decay_offset
         alpha = s.step_size / age**s.step_decay
         beta = s.tracking_rate / age**s.tracking_decay
         epsilon = s.compression_budget / age**s.budget_decay
-        f = gram(s, X[[n, m]], X[rows]) @ W
-        loss, slope = loss_and_slope(s, f[0], y[n])
-        other_loss, other_slope = loss_and_slope(s, f[1], y[m])
+        loss, slope = loss_and_slope(s, gram(s, X[[n]], X[rows])[0] @ W, y[n])
 
-        g = (1 - beta) * g + beta * other_loss
-        u = 2 * s.risk_weight * max(loss - g, 0)
-        u = u if s.risk_cap is None else min(u, s.risk_cap)
-        A, a = loss > t, s.tail_fraction
+        if n:
+            g = (1 - beta) * g + beta * (
+                np.exp(s.tilt * old_loss) if s.risk == "tilt" else old_loss
+            )
+        if n and s.cvar_limit is not None:
+            nu = max(nu + s.multiplier_step * (t + max(old_loss - t, 0) / a - s.cvar_limit), 0)
+        if n and (s.risk == "cvar" or s.cvar_limit is not None):
+            t -= s.threshold_step * (1 - (old_loss > t) / a)
+
+        u = min(2 * s.risk_weight * max(loss - g, 0), cap) if n and s.risk == "semivariance" else 0
+        if s.risk == "semivariance":
+            w = 1 + u
+        elif s.risk == "cvar":
+            w = min((loss > t) / a, 1 + cap)
+        else:
+            lands_on_y = 0.5 / (alpha * gram(s, X[[n]], X[[n]]).item())
+            w = min(np.exp(s.tilt * loss) / g, 1 + cap, max(lands_on_y, 1))
+        w, u = (w + nu * (loss > t) / a) / (1 + nu), u / (1 + nu)
+
         W = (1 - s.ridge * alpha) * W
-        for row, bump in ((m, u * other_slope), (n, -(1 + u + nu * A / a) * slope)):
+        for row, bump in ((n - 1, u * old_slope), (n, -w * slope)):
             if bump.any():
                 if row not in rows:
                     rows, W = [*rows, row], np.vstack([W, np.zeros(outputs)])
-                W[rows.index(row)] += alpha * bump / (1 + nu)
-        if s.cvar_limit is not None:
-            nu = max(nu + s.multiplier_step * (t + max(loss - t, 0) / a - s.cvar_limit), 0)
-            t -= s.threshold_step * (1 - A / a)
+                W[rows.index(row)] += alpha * bump
 
         if s.when_full == "drop_smallest":
             kept = np.sort(np.argsort(-(W**2).sum(axis=1))[: s.max_points])
             W = W[kept]
         else:
             kept, W = compress(gram(s, X[rows], X[rows]), W, epsilon, s.max_points)
-        rows = [rows[i] for i in kept]
-        yield rows, W, g, t, nu
+        rows, old_loss, old_slope = [rows[i] for i in kept], loss, slope
+        yield rows, W, w, np.log(g) / s.tilt if s.risk == "tilt" else g, t, nu

@@ -14,84 +14,34 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from riskviz.learn import colk_loop, dictionary, kernels, losses
-from riskviz.learn.colk_settings import Settings
+from riskviz.learn import dictionary
+from riskviz.learn.colk_loop import HISTORY, STATE, Sample, Status, learn_rows
+from riskviz.learn.colk_model import Model, as_rows, as_targets, error_losses
+from riskviz.learn.colk_settings import COLK, Settings
+from riskviz.learn.kernels import floats
+from riskviz.learn.risk_rules import Trackers
 
-__all__ = ["Learner", "Model", "Run", "Settings", "Step", "train"]
+__all__ = ["COLK", "Learner", "Model", "Run", "Settings", "Step", "error_losses", "train"]
 
-
-def _floats(values: ArrayLike) -> np.ndarray:
-    """The one kind of array that the compiled code is built for."""
-    return np.require(values, np.float64, ["C", "W", "A", "E"])
-
-
-def _rows(X: ArrayLike, features: int) -> np.ndarray:
-    X = _floats(X)
-    if X.ndim != 2 or X.shape[1] != features:
-        raise ValueError(f"X must have the shape (rows, {features}), not {X.shape}.")
-    return X
-
-
-def _targets(y: ArrayLike, rows: int, outputs: int) -> np.ndarray:
-    y = _floats(y)
-    if y.shape != (rows,):
-        raise ValueError(f"y must have the shape ({rows},), not {y.shape}.")
-    if outputs > 1 and not ((y >= 0) & (y < outputs) & (y == np.floor(y))).all():
-        raise ValueError(f"The hinge loss needs whole labels from 0 to {outputs - 1}.")
-    return y
-
-
-@dataclass(frozen=True)
-class Model:
-    """f = Σ weights[i] κ(dictionary[i], ·), as it stood after `steps` rows."""
-
-    settings: Settings
-    dictionary: np.ndarray  # (points, features)
-    weights: np.ndarray  # (points, outputs): one output for regression, else one a class
-    rows: np.ndarray  # (points,): the row of the stream that each point came from
-    steps: int = 0
-    mean_loss: float = 0.0  # g
-    threshold: float = 0.0  # t
-    multiplier: float = 0.0  # ν
-
-    def scores(self, X: ArrayLike) -> np.ndarray:
-        """f(X), as (rows, outputs)."""
-        X = _rows(X, self.dictionary.shape[1])
-        out = np.empty((len(X), self.weights.shape[1]))
-        points, weights = _floats(self.dictionary), _floats(self.weights)
-        kernels.expand(self.settings.packed_kernel, points, weights, X, out)
-        return out
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        """f(X) for regression, and the class with the highest score for the hinge loss."""
-        scores = self.scores(X)
-        return scores.argmax(axis=1) if self.settings.loss == "hinge" else scores[:, 0]
-
-    def losses(self, X: ArrayLike, y: ArrayLike) -> np.ndarray:
-        """The training loss ℓ of each row."""
-        scores = self.scores(X)
-        out = np.empty(len(scores))
-        losses.sample_losses(scores, _targets(y, *scores.shape), self.settings.width, out)
-        return out
+_STATUSES = [status.name.lower() for status in Status]
+_PROGRESS = ("steps", *Trackers._fields)  # what a model shares with the state
 
 
 @dataclass(frozen=True)
 class Step:
-    """One step laid open. g is `before.mean_loss`, then `after.mean_loss`."""
+    """One step laid open. Its trackers are those of `after`."""
 
     before: Model
     after: Model
     loss: float  # ℓ(z)
-    previous_loss: float  # ℓ(z′)
+    previous_loss: float  # ℓ(z′), from before f learnt from z′
+    weight: float  # w
     boost: float  # u
-    bump: np.ndarray  # (outputs,): the weight added at x
-    previous_bump: np.ndarray  # (outputs,): the weight added at x′
-    dropped_rows: np.ndarray  # stream rows of the points dropped, in order; this row may be one
+    bump: np.ndarray  # (outputs,): the height added at x
+    previous_bump: np.ndarray  # (outputs,): the height added at x′
+    dropped_rows: np.ndarray  # stream rows of the points dropped, in order; x and x′ may be two
     dropped_costs: np.ndarray  # the squared error of each drop
     error: float  # ‖f before compression − f after‖, the root of their sum
-    step_size: float  # α, β and ε at this step
-    tracking_rate: float
-    compression_budget: float
 
 
 class Learner:
@@ -106,14 +56,30 @@ class Learner:
             raise ValueError(f"The hinge loss needs at least 2 classes, not {n_classes}.")
         self.settings = settings
         self._outputs = n_classes if settings.loss == "hinge" else 1
-        self._state = np.zeros(1, colk_loop.STATE)
-        self._previous = np.zeros(n_features)
-        self._bumps = np.zeros((3, self._outputs))
-        self._use(dictionary.allocate(n_features, self._outputs * (1 + settings.average), 32))
+        self._state = np.zeros(1, STATE)
+        self._f = dictionary.allocate(n_features, self._outputs * (1 + settings.average), 32)
+        self._sample, self._previous = (
+            Sample(*map(np.zeros, (n_features, self._outputs, self._outputs))) for _ in range(2)
+        )
 
-    def _use(self, points: dictionary.Dictionary) -> None:
-        self._dictionary = points
-        self._scratch = np.zeros((3, len(points.rows)))
+    @classmethod
+    def starting_from(cls, model: Model) -> "Learner":
+        """Go on from a model, such as a batch fit. It becomes both f and f's average."""
+        learner = cls(model.settings, model.dictionary.shape[1], model.weights.shape[1])
+        weights = np.tile(model.weights, 1 + model.settings.average)
+        state = {name: getattr(model, name) for name in _PROGRESS}
+        state["largest_target"] = np.abs(model.scores(model.dictionary)).max(initial=0)
+        learner._load(model.dictionary, weights, model.rows, state)
+        return learner
+
+    def _load(self, points: np.ndarray, weights: np.ndarray, rows: np.ndarray, state: dict) -> None:
+        if not len(points) == len(weights) == len(rows) or weights.shape[1] != len(self._f.weights):
+            raise ValueError("A model needs one row number, and one weight an output, a point.")
+        self._f = dictionary.allocate(points.shape[1], weights.shape[1], len(rows) + 2)
+        rows = np.array(rows, np.int64)
+        dictionary.fill(self.settings.packed, self._f, floats(points), floats(weights), rows)
+        for name, value in state.items():
+            self._state[name] = value
 
     @property
     def steps(self) -> int:
@@ -121,109 +87,119 @@ class Learner:
 
     @property
     def status(self) -> str:
-        return colk_loop.STATUSES[self._state["status"][0]]
+        return _STATUSES[self._state["status"][0]]
 
     @property
     def forced_steps(self) -> int:
         """The number of steps on which the dictionary limit overspent ε."""
-        return int(self._state["forced"][0])
+        return int(self._state["forced_steps"][0])
 
     @property
     def misses(self) -> np.ndarray:
-        """With the Huber loss and `average`: a histogram of recent y − f(x), over MISSES."""
-        return self._state["misses"][0].copy()
+        return np.zeros(101)
 
-    def learn(self, X: ArrayLike, y: ArrayLike) -> np.ndarray:
-        """One update a row, in order. Returns the dictionary size after each step taken."""
-        X = _rows(X, len(self._previous))
-        y = _targets(y, len(X), self._outputs)
+    def learn(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> np.ndarray:
+        """One update a row, in order. Returns a record of each step taken, as in `Run.history`."""
+        X = as_rows(X, len(self._sample.x))
+        y = as_targets(y, len(X), self._outputs)
         if not (np.isfinite(X).all() and np.isfinite(y).all()):
             raise ValueError("X and y must not hold NaN or infinity.")
-        sizes, done = np.empty(len(X), np.int32), 0
-        while self.status == "ok":
-            done += colk_loop.run(
-                self.settings.packed,
-                self.settings.packed_kernel,
-                self._state,
-                self._dictionary,
-                self._previous,
-                self._bumps,
-                self._scratch,
-                X[done:],
-                y[done:],
-                sizes[done:],
-            )
+        counts = np.ones(len(X)) if sample_weight is None else _as_counts(sample_weight, len(X))
+        history, done = np.empty(len(X), HISTORY), 0
+        while True:
+            state = self.settings.packed, self._state, self._f, self._sample, self._previous
+            done += learn_rows(*state, X[done:], y[done:], counts[done:], history[done:])
             if done == len(X) or self.status != "ok":
-                break
-            self._use(dictionary.enlarged(self._dictionary))
-        return sizes[:done]
+                return history[:done]
+            self._f = dictionary.enlarged(self._f)
 
     def model(self) -> Model:
         """A copy of f as it stands: its running average, if the settings ask for that."""
-        d, state = self._dictionary, self._state[0]
-        size = d.tally["size"][0]
+        f, state = self._f, self._state[0]
+        size = f.tally["count"][0]
         return Model(
             self.settings,
-            d.points[:, :size].T.copy(),
-            d.weights[-self._outputs :, :size].T.copy(),
-            d.rows[:size].copy(),
-            *(state[name].item() for name in ("steps", "mean_loss", "threshold", "multiplier")),
+            f.points[:, :size].T.copy(),
+            f.weights[-self._outputs :, :size].T.copy(),
+            f.rows[:size].copy(),
+            *(state[name].item() for name in _PROGRESS),
         )
 
     def step(self, x: ArrayLike, y: float) -> Step | None:
         """Learn one row and report its workings; None if the run has stopped or diverges here."""
-        before = self.model()
-        if not len(self.learn(np.reshape(x, (1, -1)), [y])):
+        before, previous_slope = self.model(), self._previous.slope.copy()
+        previous_loss = float(self._state["previous_loss"][0])
+        history = self.learn(np.reshape(x, (1, -1)), [y])
+        if not len(history):
             return None
-        state, tally = self._state[0], self._dictionary.tally[0]
-        rows, costs = self._dictionary.dropped[:, : tally["drops"]].copy()
-        names = "loss", "previous_loss", "boost", "step_size", "tracking_rate", "compression_budget"
+        loss, weight, boost = history[["loss", "weight", "boost"]].item()
+        s, tally = self.settings, self._f.tally[0]
+        alpha = s.step_size * (1 + before.steps / s.decay_offset) ** -s.step_decay
         return Step(
             before,
             self.model(),
-            bump=self._bumps[0].copy(),
-            previous_bump=self._bumps[1].copy(),
-            dropped_rows=rows.astype(int),
-            dropped_costs=costs,
+            loss,
+            previous_loss,
+            weight,
+            boost,
+            bump=-alpha * weight * self._sample.slope,
+            previous_bump=alpha * boost * previous_slope,
+            dropped_rows=self._f.dropped_rows[: tally["drops"]].copy(),
+            dropped_costs=self._f.dropped_costs[: tally["drops"]].copy(),
             error=float(np.sqrt(tally["spent"])),
-            **{name: state[name].item() for name in names},
         )
 
     def resume(self) -> None:
         """Accept rows again after a stop."""
-        self._state["status"] = colk_loop.OK
+        self._state["status"] = Status.OK
 
     def copy(self) -> "Learner":
         twin = copy.copy(self)
-        twin._state, twin._previous = self._state.copy(), self._previous.copy()
-        twin._bumps = self._bumps.copy()
-        twin._use(dictionary.Dictionary(*(array.copy() for array in self._dictionary)))
+        twin._state = self._state.copy()
+        twin._f, twin._sample, twin._previous = (
+            arrays._make(map(np.copy, arrays)) for arrays in (self._f, self._sample, self._previous)
+        )
         return twin
 
     def saved(self) -> dict[str, Any]:
         """The state as plain numbers and arrays, without the factor that grows as points²."""
-        d = self._dictionary
-        size = d.tally["size"][0]
+        f, size = self._f, self._f.tally["count"][0]
         return {
             "settings": asdict(self.settings),
-            "state": {name: self._state[name][0].tolist() for name in colk_loop.STATE.names or ()},
+            "state": {name: self._state[name].item() for name in STATE.names or ()},
             "outputs": self._outputs,
-            "previous": self._previous.copy(),
-            **{name: getattr(d, name)[..., :size].copy() for name in ("points", "weights", "rows")},
+            "previous": self._previous.x.copy(),
+            "previous_slope": self._previous.slope.copy(),
+            **{name: getattr(f, name)[..., :size].copy() for name in ("points", "weights", "rows")},
         }
 
     @classmethod
     def restored(cls, saved: dict[str, Any]) -> "Learner":
         """The same model, bit for bit. Further learning agrees to rounding."""
-        settings = Settings(**saved["settings"])
-        learner = cls(settings, len(saved["previous"]), saved["outputs"])
-        learner._previous[:] = saved["previous"]
-        for name, value in saved["state"].items():
-            learner._state[name] = value
-        points, rows = saved["points"], saved["rows"]
-        gram = Model(settings, points.T, np.eye(len(rows)), rows).scores(points.T)
-        learner._use(dictionary.rebuilt(points, saved["weights"], rows, gram))
+        if "previous_slope" not in saved:
+            saved = _from_format_1(saved)
+        learner = cls(Settings(**saved["settings"]), len(saved["previous"]), saved["outputs"])
+        learner._previous.x[:] = saved["previous"]
+        learner._previous.slope[:] = saved["previous_slope"]
+        learner._load(saved["points"].T, saved["weights"].T, saved["rows"], saved["state"])
         return learner
+
+
+def _from_format_1(saved: dict[str, Any]) -> dict[str, Any]:
+    """It kept no slope for z′, so the next step goes without one, as a first step does."""
+    old = saved["state"]
+    state = {name: old[name] for name in ("status", *_PROGRESS)}
+    state |= {"forced_steps": old["forced"], "largest_target": old["reach"]}
+    return saved | {"state": state, "previous_slope": 0}
+
+
+def _as_counts(sample_weight: ArrayLike, rows: int) -> np.ndarray:
+    counts = floats(sample_weight)
+    if counts.shape != (rows,) or not (np.isfinite(counts) & (counts >= 0)).all():
+        raise ValueError(f"sample_weight must be {rows} finite numbers, each 0 or more.")
+    return counts
 
 
 @dataclass(frozen=True)
@@ -233,7 +209,12 @@ class Run:
     status: str  # "ok", "diverged" or "full"
     model: Model  # the last sound one
     snapshots: list[Model]  # one a checkpoint; those after a stop repeat the last sound model
-    sizes: np.ndarray  # the dictionary size after each step taken
+    # For each step: loss, weight, boost, mean_loss, threshold, multiplier and dictionary_size.
+    history: np.recarray
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return self.history["dictionary_size"]
 
 
 def train(
@@ -244,12 +225,15 @@ def train(
     n_classes: int | None = None,
 ) -> Run:
     """Learn from f = 0, with a snapshot after each of the ascending row counts `checkpoints`."""
-    X, y = _floats(X), _floats(y)
+    X, y = floats(X), floats(y)
     if n_classes is None:
         n_classes = max(int(y.max(initial=0)) + 1, 2) if settings.loss == "hinge" else 0
     learner = Learner(settings, X.shape[-1], n_classes)
-    snapshots, sizes = [], []
+    snapshots, history = [], np.empty(len(X), HISTORY)
     for stop in (*checkpoints, None):
-        sizes.append(learner.learn(X[learner.steps : stop], y[learner.steps : stop]))
+        start = learner.steps
+        taken = learner.learn(X[start:stop], y[start:stop])
+        history[start : start + len(taken)] = taken
         snapshots.append(learner.model())
-    return Run(learner.status, snapshots[-1], snapshots[:-1], np.concatenate(sizes))
+    taken = history[: learner.steps].view(np.recarray)
+    return Run(learner.status, snapshots[-1], snapshots[:-1], taken)

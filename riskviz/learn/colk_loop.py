@@ -1,182 +1,212 @@
-"""COLK's one compiled loop. A step reads z, this row, and z′, the row before it:
+"""COLK's one compiled loop, as short steps under their equations.
 
-    g ← (1 − β) g + β ℓ(z′)          u = min(2η (ℓ(z) − g)₊, cap)          A = 1{ℓ(z) > t}
-    f ← (1 − λα) f − α [(1 + u + νA/a) ℓ′(z) κ(x, ·) − u ℓ′(z′) κ(x′, ·)] / (1 + ν)
-    t ← t − γ (1 − A/a)              ν ← (ν + s (t + (ℓ(z) − t)₊/a − b))₊
-
-and then compresses f. Without a CV@R limit b, t and ν stay 0.
+A step reads two samples. z is this row. z′ is the row before it, with the loss and slope that it
+had before f learnt from it: afterwards, f would flatter it.
 """
 
 import math
+from enum import IntEnum
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from riskviz.learn.dictionary import SUMS, Dictionary, add, compress, padded, truncate
+from riskviz.learn import dictionary
+from riskviz.learn.colk_settings import Loss, Packed, WhenFull
+from riskviz.learn.dictionary import SUMS, Dictionary, padded
+from riskviz.learn.errors import diverged
 from riskviz.learn.jit import compiled
-from riskviz.learn.kernels import INNER, between, column
+from riskviz.learn.kernels import between, column, inlined
 from riskviz.learn.losses import loss_and_slope
+from riskviz.learn.risk_rules import Trackers, track, weigh
 
-STATUSES = ("ok", "diverged", "full")
-OK, DIVERGED, FULL = range(3)
-BLOW_UP = 100.0  # A run has diverged once f is this many times the largest target so far.
-RECENCY = 3  # The average weighs step n like n to this power.
-MISSES = np.linspace(-5, 5, 101)  # the bins of y − f(x), in Huber widths; the ends take the rest
+MISSES = np.linspace(-5, 5, 101)
 
+
+class Status(IntEnum):
+    OK, DIVERGED, FULL = range(3)
+
+
+_TRACKERS = [(name, "f8") for name in Trackers._fields]
 STATE = np.dtype(
     [
         ("steps", "i8"),
         ("status", "i8"),
-        ("forced", "i8"),  # the steps on which the dictionary limit overspent ε
-        ("mean_loss", "f8"),  # g
-        ("threshold", "f8"),  # t
-        ("multiplier", "f8"),  # ν
-        ("reach", "f8"),  # the largest target so far
-        ("previous_target", "f8"),
-        ("misses", "f8", MISSES.shape),  # of the average, weighted as it weighs the steps
-        # The rest only describes the latest step.
-        *((name, "f8") for name in ("loss", "previous_loss", "boost")),
-        *((name, "f8") for name in ("step_size", "tracking_rate", "compression_budget")),
+        ("forced_steps", "i8"),  # those on which the dictionary limit overspent ε
+        ("largest_target", "f8"),
+        ("previous_loss", "f8"),  # ℓ(z′)
+        ("previous_count", "f8"),  # the sample weight of z′
+        ("counted", "i8"),  # the rows met since the start, or since a given model
+        ("mean_count", "f8"),  # their mean sample weight
+        *_TRACKERS,
     ]
+)
+HISTORY = np.dtype(
+    [("dictionary_size", "i8"), ("loss", "f8"), ("weight", "f8"), ("boost", "f8"), *_TRACKERS]
 )
 
 
+class Sample(NamedTuple):
+    """The arrays of z or of z′."""
+
+    x: np.ndarray
+    scores: np.ndarray  # f(x), one an output
+    slope: np.ndarray  # ℓ′
+
+
+@inlined
+def schedule(s: Packed, step: int) -> tuple[float, float, float]:
+    """α, β and ε, each times (1 + n/offset)^−decay"""
+    age = 1 + step / s.decay_offset
+    return (
+        s.step_size * (age**-s.step_decay if s.step_decay else 1.0),
+        s.tracking_rate * (age**-s.tracking_decay if s.tracking_decay else 1.0),
+        s.compression_budget * (age**-s.budget_decay if s.budget_decay else 1.0),
+    )
+
+
 @compiled(**SUMS)
-def _evaluate(weights: np.ndarray, size: int, k: np.ndarray, scores: np.ndarray) -> None:
-    for output in range(len(scores)):
+def evaluate(s: Packed, f: Dictionary, z: Sample) -> None:
+    """f(x) = Σ wᵢ κ(dᵢ, x)"""
+    size = f.tally[0].count
+    column(s, f.points, padded(size), z.x, f.column)
+    for output in range(len(z.scores)):
         total = 0.0
-        for j in range(size):
-            total += weights[output, j] * k[j]
-        scores[output] = total
+        for i in range(size):
+            total += f.weights[output, i] * f.column[i]
+        z.scores[output] = total
 
 
-@compiled(forceinline=True, **INNER)
-def _scale(slope: np.ndarray, factor: float) -> float:
-    """Scale in place, and return the largest magnitude."""
-    largest = 0.0
-    for output in range(len(slope)):
-        slope[output] *= factor
-        largest = max(abs(slope[output]), largest)
-    return largest
+@inlined
+def shrink(s: Packed, f: Dictionary, alpha: float, outputs: int) -> None:
+    """f ← (1 − λα) f"""
+    if s.ridge > 0:
+        for output in range(outputs):
+            for i in range(padded(f.tally[0].count)):
+                f.weights[output, i] *= 1 - s.ridge * alpha
 
 
-@compiled(forceinline=True, **INNER)
-def _decayed(value: float, decay: float, age: float) -> float:
-    return value if decay == 0 else value * age**-decay
+@inlined
+def descend(
+    s: Packed, f: Dictionary, z: Sample, previous: Sample, step: int, push: float, pull: float
+) -> None:
+    """f ← f − α w ℓ′(z) κ(x, ·) + α u ℓ′(z′) κ(x′, ·), where push is αw and pull is αu"""
+    size = f.tally[0].count
+    if pull * largest(previous.slope) > 0:
+        if size > 0 and f.rows[size - 1] == step - 1:  # x′ is still in the dictionary.
+            dictionary.raise_weight(f, size - 1, pull, previous.slope)
+        else:
+            column(s, f.points, padded(size), previous.x, f.costs)
+            dictionary.add(s, f, previous.x, step - 1, f.costs, pull, previous.slope)
+            f.column[size] = between(s, z.x, previous.x)
+    if push * largest(z.slope) > 0:
+        dictionary.add(s, f, z.x, step, f.column, -push, z.slope)
+
+
+@inlined
+def compress(s: Packed, f: Dictionary, state: Any, epsilon: float) -> None:
+    """f ← the sparsest projection, found greedily, within ε of f"""
+    if s.when_full == WhenFull.DROP_SMALLEST:
+        dictionary.drop_smallest(f, s.max_points)
+    elif dictionary.drop_cheapest(f, epsilon, s.max_points):
+        state.forced_steps += 1
+        if s.when_full == WhenFull.STOP:
+            state.status = Status.FULL.value
+
+
+@inlined
+def average(s: Packed, f: Dictionary, step: int, outputs: int) -> None:
+    """f̄ ← f̄ + r (f − f̄), where r = max(4/(n + 4), forgetting rate)"""
+    share = max(4 / (step + 4), s.forgetting_rate)
+    for output in range(len(f.weights) - outputs):
+        latest, mean = f.weights[output], f.weights[outputs + output]
+        for i in range(padded(f.tally[0].count)):
+            mean[i] += share * (latest[i] - mean[i])
+
+
+@inlined
+def largest(values: np.ndarray) -> float:
+    most = 0.0
+    for value in values:
+        most = max(abs(value), most)
+    return most
+
+
+@inlined
+def remember(record: Any, trackers: Trackers) -> None:
+    record.mean_loss, record.threshold, record.multiplier = trackers
 
 
 @compiled(_nrt=False)
-def run(
+def learn_rows(
     settings: np.ndarray,
-    kernels: np.ndarray,
     states: np.ndarray,
-    d: Dictionary,
-    previous: np.ndarray,
-    bumps: np.ndarray,
-    scratch: np.ndarray,
+    f: Dictionary,
+    z: Sample,
+    previous: Sample,
     X: np.ndarray,
     y: np.ndarray,
-    sizes: np.ndarray,
+    counts: np.ndarray,
+    history: np.ndarray,
 ) -> int:
-    """Learn rows in order until they end, the run stops or `d` needs room; return how many.
-
-    previous is x′, bumps (3, outputs) receives the weights added at x and x′, scratch is
-    (3, room), and sizes receives the dictionary size after each step. A step that would
-    diverge is not taken.
-    """
-    s, kernel, state, tally = settings[0], kernels[0], states[0], d.tally[0]
-    bump, previous_bump, scores = bumps[0], bumps[1], bumps[2]
-    k, previous_k, costs = scratch[0], scratch[1], scratch[2]
-    outputs, known = len(scores), False
+    """One step a row, until the rows end, the run stops or f needs room. Returns how many."""
+    s, state, outputs = settings[0], states[0], len(z.scores)
     for row in range(len(X)):
-        step, size = state["steps"], tally["size"]
-        if size + 2 > len(k):
+        if state.status != Status.OK or not dictionary.has_room(f):
             return row
-        x, target = X[row], y[row]
-        if step == 0:  # The first row is its own z′, so the two u terms cancel.
-            state["previous_target"] = target
-            for feature in range(len(x)):
-                previous[feature] = x[feature]
+        step, count = state.steps, counts[row]
+        alpha, beta, epsilon = schedule(s, step)
+        _copy(X[row], z.x)
+        evaluate(s, f, z)
+        loss = loss_and_slope(s, z.scores, y[row], z.slope)
 
-        column(kernel, d.points, padded(size), x, k)
-        if not known:
-            column(kernel, d.points, padded(size), previous, previous_k)
-        _evaluate(d.weights, size, previous_k, scores)
-        width = s["huber_width"]
-        previous_loss = loss_and_slope(scores, state["previous_target"], width, previous_bump)
-        _evaluate(d.weights, size, k, scores)
-        loss = loss_and_slope(scores, target, width, bump)
+        trackers = Trackers(state.mean_loss, state.threshold, state.multiplier)
+        previous_count = _relative_count(state)
+        if previous_count > 0:
+            trackers = track(s, trackers, state.previous_loss, beta, previous_count)
+        gain = alpha * between(s, z.x, z.x)
+        weight, boost = weigh(s, trackers, loss, gain * max(count, 1.0), state.counted > 0)
+        push, pull = alpha * weight * count, alpha * boost * count * previous_count
 
-        age = 1 + step / s["decay_offset"]
-        step_size = _decayed(s["step_size"], s["step_decay"], age)
-        tracking_rate = _decayed(s["tracking_rate"], s["tracking_decay"], age)
-        budget = _decayed(s["compression_budget"], s["budget_decay"], age)
-        mean_loss = (1 - tracking_rate) * state["mean_loss"] + tracking_rate * previous_loss
-        boost = min(2 * s["risk_weight"] * max(loss - mean_loss, 0.0), s["risk_cap"])
-        boost = boost if step > 0 else 0.0
-        threshold, multiplier = state["threshold"], state["multiplier"]
-        tail = 1 / s["tail_fraction"] if loss > threshold else 0.0
-        pace = step_size / (1 + multiplier)
-        height = _scale(bump, -pace * (1 + boost + multiplier * tail))
-        previous_height = _scale(previous_bump, pace * boost)
-
-        norm = between(kernel, x, x)
-        reach = max(state["reach"], abs(target) if outputs == 1 else max(1.0, step_size * norm))
-        extent = _scale(scores, 1.0) + height * norm + previous_height
-        if not (extent <= BLOW_UP * reach and math.isfinite(loss + mean_loss + extent)):
-            state["status"] = DIVERGED
+        # A step that would diverge is not taken.
+        scale = max(state.largest_target, max(1.0, gain) if s.loss == Loss.HINGE else abs(y[row]))
+        height = largest(z.scores) + gain * weight * count * largest(z.slope)
+        if diverged(height + pull * largest(previous.slope), scale) or _overflows(loss, weight):
+            state.status = Status.DIVERGED.value
             return row
 
-        if outputs == 1 and len(d.weights) == 2 and width < math.inf:
-            _evaluate(d.weights[1:], size, k, scores)
-            place = ((target - scores[0]) / width - MISSES[0]) / (MISSES[1] - MISSES[0])
-            state["misses"][int(min(max(place + 0.5, 0), len(MISSES) - 1))] += (
-                float(step) ** RECENCY
-            )
-        if s["ridge"] > 0:
-            shrink = 1 - s["ridge"] * step_size
-            for output in range(outputs):
-                for j in range(padded(size)):
-                    d.weights[output, j] *= shrink
-        tally["drops"], tally["spent"] = 0, 0.0
-        newest = d.rows[size - 1] if size > 0 else -2
-        if previous_height > 0 and newest == step - 1:  # x′ is still in the dictionary.
-            for output in range(outputs):
-                d.weights[output, size - 1] += previous_bump[output]
-        elif previous_height > 0:
-            previous_norm = between(kernel, previous, previous)
-            add(d, previous, step - 1, previous_norm, previous_k, previous_bump, s["refits"])
-            k[size] = between(kernel, x, previous)
-        if height > 0:
-            add(d, x, step, norm, k, bump, s["refits"])
-        if not s["refits"]:
-            truncate(d, s["max_points"])
-        elif compress(d, budget, s["max_points"], costs):
-            state["forced"] += 1
-            state["status"] = FULL if s["stops"] else OK
+        dictionary.begin_step(f)
+        shrink(s, f, alpha, outputs)
+        descend(s, f, z, previous, step, push, pull)
+        compress(s, f, state, epsilon)
+        average(s, f, step, outputs)
 
-        share = (RECENCY + 1) / (step + RECENCY + 1)
-        for output in range(len(d.weights) - outputs):
-            latest, average = d.weights[output], d.weights[outputs + output]
-            for j in range(padded(tally["size"])):
-                average[j] += share * (latest[j] - average[j])
-        if s["cvar_limit"] < math.inf:
-            excess = threshold + (loss - threshold) * tail - s["cvar_limit"]
-            state["threshold"] = threshold - s["threshold_step"] * (1 - tail)
-            state["multiplier"] = max(multiplier + s["multiplier_step"] * excess, 0.0)
-        else:
-            state["threshold"] = state["multiplier"] = 0.0
-
-        # If the points are the same as before, this step's k is the next step's κ(points, x′).
-        known = tally["size"] == size and size > 0 and d.rows[size - 1] == newest
-        k, previous_k = previous_k, k
-        for feature in range(len(x)):
-            previous[feature] = x[feature]
-        state["steps"], state["previous_target"], state["reach"] = step + 1, target, reach
-        state["mean_loss"], state["boost"] = mean_loss, boost
-        state["loss"], state["previous_loss"] = loss, previous_loss
-        state["step_size"], state["tracking_rate"] = step_size, tracking_rate
-        state["compression_budget"] = budget
-        sizes[row] = tally["size"]
-        if state["status"] != OK:
-            return row + 1
+        _copy(z.x, previous.x)
+        _copy(z.slope, previous.slope)
+        state.steps, state.largest_target = step + 1, scale
+        state.previous_loss, state.previous_count = loss, count
+        state.counted += 1
+        state.mean_count += (count - state.mean_count) / state.counted
+        remember(state, trackers)
+        entry = history[row]
+        entry.dictionary_size, entry.loss = f.tally[0].count, loss
+        entry.weight, entry.boost = weight, boost
+        remember(entry, trackers)
     return len(X)
+
+
+@inlined
+def _relative_count(state: Any) -> float:
+    """The sample weight of z′ over the mean one, so that the trackers have no units of weight."""
+    return state.previous_count and state.previous_count / state.mean_count
+
+
+@inlined
+def _overflows(loss: float, weight: float) -> bool:
+    """A loss too large for a float is harmless only if the risk ignores it."""
+    return not math.isfinite(loss) and weight != 0
+
+
+@inlined
+def _copy(source: np.ndarray, target: np.ndarray) -> None:
+    for i in range(len(source)):
+        target[i] = source[i]

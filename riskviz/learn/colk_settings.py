@@ -1,106 +1,147 @@
-"""Everything that steers COLK, checked once and packed for the compiled loop."""
+"""Everything that steers COLK. A field here is checked, and reaches the loop under its name."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
+from enum import IntEnum
 from functools import cached_property
-from numbers import Integral, Real
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from riskviz.learn.kernels import KERNEL
+from riskviz.settings import (
+    COUNT,
+    FINITE,
+    FLAG,
+    FRACTION,
+    NON_NEGATIVE,
+    POSITIVE,
+    SHARE,
+    Domain,
+    Setting,
+    by_name,
+    one_of,
+)
 
-CHOICES = {
-    "kernel": ("gaussian", "polynomial"),
-    "loss": ("squared", "huber", "hinge"),
-    "when_full": ("stop", "drop_cheapest", "drop_smallest"),
-}
-_POSITIVE = ("step_size", "bandwidth", "huber_width", "decay_offset")
-_FRACTIONS = ("tracking_rate", "tail_fraction")
-_NOT_NEGATIVE = (
-    *("ridge", "risk_weight", "compression_budget", "kernel_offset"),
-    *("threshold_step", "multiplier_step", "step_decay", "tracking_decay", "budget_decay"),
-)
-_OPTIONAL = ("risk_cap", "cvar_limit")  # None is packed as infinity.
-_NUMBERS = _POSITIVE + _FRACTIONS + _NOT_NEGATIVE + _OPTIONAL
-PACKED = np.dtype(
-    [(name, "f8") for name in _NUMBERS]
-    + [(name, "i8") for name in ("max_points", "stops", "refits")]
-)
+Packed: TypeAlias = Any  # `Settings.packed[0]`: a record that compiled code reads by attribute
+
+
+# Users name a variant in lower case. Compiled code has no text, so it gets the member.
+class Risk(IntEnum):
+    SEMIVARIANCE, CVAR, TILT = range(3)
+
+
+class Kernel(IntEnum):
+    GAUSSIAN, POLYNOMIAL = range(2)
+
+
+class Loss(IntEnum):
+    SQUARED, HUBER, HINGE = range(3)
+
+
+class WhenFull(IntEnum):
+    STOP, DROP_CHEAPEST, DROP_SMALLEST = range(3)
+
+
+def _setting(letter: str, default: Any, domain: Domain, help: str) -> Any:
+    return field(default=default, metadata={"declared": (letter, default, domain, help)})
+
+
+def _variant(default: IntEnum, help: str) -> Any:
+    codes = {member.name.lower(): member.value for member in type(default)}
+    declared = "", default.name.lower(), one_of(*codes), help
+    return field(default=default.name.lower(), metadata={"declared": declared, "codes": codes})
 
 
 @dataclass(frozen=True)
 class Settings:
     """The defaults are the slides' regression run, with no ridge. See docs/colk.md."""
 
-    step_size: float = 0.02  # α
-    tracking_rate: float = 0.01  # β
-    ridge: float = 0.0  # λ
-    risk_weight: float = 0.1  # η; 0 is POLK
-    compression_budget: float = 0.002  # ε
+    step_size: float = _setting(
+        "α", 0.02, POSITIVE, "How far each sample moves f. Large steps learn fast and stay noisy."
+    )
+    tracking_rate: float = _setting(
+        "β", 0.01, FRACTION, "How fast g follows the losses. It remembers about 1/β samples."
+    )
+    ridge: float = _setting(
+        "λ", 0.0, NON_NEGATIVE, "The penalty λ/2 ‖f‖². Every step shrinks f by 1 − λα."
+    )
+    risk_weight: float = _setting(
+        "η", 0.1, NON_NEGATIVE, "How much losses above their mean count. At 0, COLK is POLK."
+    )
+    compression_budget: float = _setting(
+        "ε", 0.002, NON_NEGATIVE, "How far dropping points may move f a step. Larger keeps fewer."
+    )
 
-    kernel: str = "gaussian"
-    bandwidth: float = 0.06  # c in exp(−‖x − x′‖²/2c²)
-    degree: int = 3  # p in (xᵀx′ + b)ᵖ
-    kernel_offset: float = 1.0  # b there
+    kernel: str = _variant(Kernel.GAUSSIAN, "The shape of a bump.")
+    bandwidth: float = _setting(
+        "c", 0.06, POSITIVE, "The width of a bump. Narrow ones follow detail and need more points."
+    )
+    degree: int = _setting("p", 3, COUNT, "The power of the polynomial kernel.")
+    kernel_offset: float = _setting("", 1.0, NON_NEGATIVE, "Added to xᵀx′ before that power.")
 
-    loss: str = "squared"
-    huber_width: float = 1.0  # δ, the residual at which the Huber loss turns linear
-    risk_cap: float | None = None  # the most that u may be
+    loss: str = _variant(Loss.SQUARED, "What an error costs.")
+    huber_width: float = _setting("δ", 1.0, POSITIVE, "The error at which Huber's loss is linear.")
+    risk_cap: float | None = _setting(
+        "",
+        None,
+        NON_NEGATIVE.or_(None),
+        "The most that the risk may add to a sample's weight of 1.",
+    )
 
-    cvar_limit: float | None = None  # b in CV@R(ℓ) ≤ b; None is unconstrained
-    tail_fraction: float = 0.05  # a
-    threshold_step: float = 0.002  # γ
-    multiplier_step: float = 0.002  # s
+    cvar_limit: float | None = _setting(
+        "b", None, POSITIVE.or_(None), "The most that the mean of the worst losses may be."
+    )
+    tail_fraction: float = _setting(
+        "a", 0.05, FRACTION, "The share of worst losses whose mean is the CV@R."
+    )
+    threshold_step: float = _setting(
+        "γ", 0.002, POSITIVE, "How fast the threshold t moves towards the VaR."
+    )
+    multiplier_step: float = _setting(
+        "s", 0.002, POSITIVE, "How fast the price ν rises while the CV@R is over its limit."
+    )
 
-    # Step n = 0, 1, ... multiplies α, β and ε each by (1 + n/decay_offset)^−decay.
-    step_decay: float = 0.0
-    tracking_decay: float = 0.0
-    budget_decay: float = 0.0
-    decay_offset: float = 100.0
+    step_decay: float = _setting("", 0.0, NON_NEGATIVE, "The power by which α falls.")
+    tracking_decay: float = _setting("", 0.0, NON_NEGATIVE, "The power by which β falls.")
+    budget_decay: float = _setting("", 0.0, NON_NEGATIVE, "The power by which ε falls.")
+    decay_offset: float = _setting(
+        "", 100.0, POSITIVE, "Step n divides each by (1 + n/offset) to its power."
+    )
 
-    max_points: int = 300
-    # "stop" ends the run. "drop_cheapest" goes on, and overspends ε. "drop_smallest" is the
-    # baseline that never refits: it ignores ε and drops the smallest weight at the limit.
-    when_full: str = "stop"
-    average: bool = False  # report a running average of f that favours recent steps
+    max_points: int = _setting("", 300, COUNT, "The most points that the dictionary may hold.")
+    when_full: str = _variant(WhenFull.STOP, "What happens at that limit.")
+    average: bool = _setting("", False, FLAG, "Whether the model is a running average of f.")
+    forgetting_rate: float = _setting(
+        "", 0.0, SHARE, "The least share of that average that each sample renews."
+    )
+
+    risk: str = _variant(Risk.SEMIVARIANCE, "The rule that weighs each sample by its loss.")
+    tilt: float = _setting(
+        "τ", 0.1, FINITE, "Below 0 ignores large losses, and above 0 prepares for them. 0 is POLK."
+    )
 
     def __post_init__(self) -> None:
-        for name, choices in CHOICES.items():
-            self._require(name, getattr(self, name) in choices, f"one of {choices}")
-        for name in ("degree", "max_points"):
-            value = getattr(self, name)
-            self._require(
-                name, isinstance(value, Integral) and int(value) >= 1, "a whole number from 1"
-            )
-        for name in _NUMBERS:
-            value = getattr(self, name)
-            if value is None and name in _OPTIONAL:
-                continue
-            self._require(name, isinstance(value, Real) and math.isfinite(value), "a finite number")
-            if name in _FRACTIONS:
-                self._require(name, 0 < value <= 1, "above 0 and at most 1")
-            elif name in _POSITIVE:
-                self._require(name, value > 0, "above 0")
-            else:
-                self._require(name, value >= 0, "at least 0")
-
-    def _require(self, name: str, holds: bool, what: str) -> None:
-        if not holds:
-            raise ValueError(f"{name} must be {what}, not {getattr(self, name)!r}.")
-
-    @property
-    def width(self) -> float:
-        """Where the regression loss turns linear: never, for the squared loss."""
-        return float(self.huber_width) if self.loss == "huber" else math.inf
+        for name, setting in COLK.items():
+            setting.check(getattr(self, name))
 
     @cached_property
     def packed(self) -> np.ndarray:
-        values = {name: getattr(self, name) for name in _NUMBERS} | {"huber_width": self.width}
-        numbers = (math.inf if value is None else value for value in values.values())
-        policy = self.when_full == "stop", self.when_full != "drop_smallest"
-        return np.array([(*numbers, self.max_points, *policy)], PACKED)
+        """One record of numbers. A variant is its code, and None, for no limit, is infinity."""
+        values = (getattr(self, name) for name in COLK)
+        coded = (codes.get(v, v) for v, codes in zip(values, _CODES, strict=True))
+        return np.array([tuple(coded)], _PACKED)
 
-    @cached_property
-    def packed_kernel(self) -> np.ndarray:
-        degree = self.degree if self.kernel == "polynomial" else 0
-        return np.array([(degree, self.bandwidth, self.kernel_offset)], KERNEL)
+    @property
+    def overshooting(self) -> tuple[str, ...]:
+        """The settings to lower if a run diverges."""
+        if self.ridge * self.step_size > 1:
+            return "ridge", "step_size"
+        if self.risk == "semivariance" and self.risk_weight > 0 and self.risk_cap != 0:
+            return "step_size", "risk_weight"
+        return ("step_size",)
+
+
+COLK = by_name(*(Setting(each.name, *each.metadata["declared"]) for each in fields(Settings)))
+_CODES = [each.metadata.get("codes", {None: math.inf}) for each in fields(Settings)]
+_PACKED = np.dtype([(f.name, "i8" if "codes" in f.metadata else "f8") for f in fields(Settings)])
+CHOICES = {"kernel": ("gaussian", "polynomial")}

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from riskviz.learn.colk_settings import Packed, WhenFull
 from riskviz.learn.jit import compiled
-from riskviz.learn.kernels import INNER
+from riskviz.learn.kernels import INNER, between, column, inlined
 
 # A point this close to the span of the others (squared distance over κ(d, d)) is in that span.
 SINGULAR = 1e-10
@@ -19,7 +20,7 @@ LANES = 8  # Loops run to a multiple of this, so that they end on a whole vector
 
 TALLY = np.dtype(
     [
-        ("size", "i8"),
+        ("count", "i8"),  # of points
         ("settled", "i8"),  # the rows of R that `precision` has summed
         ("drops", "i8"),  # in this step
         ("spent", "f8"),  # the squared error of this step's drops
@@ -41,8 +42,11 @@ class Dictionary(NamedTuple):
     norms: np.ndarray  # κ(d, d)
     factor: np.ndarray  # R
     precision: np.ndarray  # the diagonal of Q
+    column: np.ndarray  # κ(points, x) for the latest x
     work: np.ndarray
-    dropped: np.ndarray  # (2, room): the stream row and squared error of each drop in this step
+    costs: np.ndarray  # of dropping each point; before that, κ(points, x′)
+    dropped_rows: np.ndarray  # the stream row of each drop in this step
+    dropped_costs: np.ndarray  # and its squared error
 
 
 def allocate(features: int, outputs: int, room: int) -> Dictionary:
@@ -56,8 +60,11 @@ def allocate(features: int, outputs: int, room: int) -> Dictionary:
         norms=np.zeros(room),
         factor=np.zeros((room, room)),
         precision=np.zeros(room),
+        column=np.zeros(room),
         work=np.zeros(room),
-        dropped=np.zeros((2, room)),
+        costs=np.zeros(room),
+        dropped_rows=np.zeros(room, np.int64),
+        dropped_costs=np.zeros(room),
     )
 
 
@@ -69,21 +76,29 @@ def enlarged(old: Dictionary) -> Dictionary:
     return new
 
 
-def rebuilt(
-    points: np.ndarray, weights: np.ndarray, rows: np.ndarray, gram: np.ndarray
-) -> Dictionary:
-    """A dictionary of these points, with R worked out afresh from their Gram matrix."""
-    size = len(rows)
-    d = allocate(len(points), len(weights), size + 2)
-    d.tally["size"] = d.tally["settled"] = size
-    d.points[:, :size], d.weights[:, :size] = points, weights
-    d.rows[:size], d.norms[:size] = rows, gram.diagonal()
-    d.factor[:size, :size] = np.tril(np.linalg.inv(np.linalg.cholesky(gram)))
-    d.precision[:] = (d.factor**2).sum(axis=0)
-    return d
+@compiled(_nrt=False)
+def fill(
+    settings: np.ndarray, d: Dictionary, points: np.ndarray, weights: np.ndarray, rows: np.ndarray
+) -> None:
+    """Add points (count, features) with their weights (count, outputs). `d` must have room."""
+    for i in range(len(points)):
+        column(settings[0], d.points, padded(d.tally[0].count), points[i], d.column)
+        add(settings[0], d, points[i], rows[i], d.column, 1.0, weights[i])
+    _settle(d, d.tally[0].count)
 
 
-@compiled(forceinline=True, **INNER)
+@inlined
+def has_room(d: Dictionary) -> bool:
+    """For the two points that a step can add."""
+    return d.tally[0].count + 2 <= len(d.rows)
+
+
+@inlined
+def begin_step(d: Dictionary) -> None:
+    d.tally[0].drops, d.tally[0].spent = 0, 0.0
+
+
+@inlined
 def padded(count: int) -> int:
     return (count + LANES - 1) & -LANES
 
@@ -111,7 +126,7 @@ def _project(factor: np.ndarray, size: int, k: np.ndarray, q: np.ndarray) -> flo
     return total
 
 
-@compiled(forceinline=True, **INNER)
+@inlined
 def _twin(norms: np.ndarray, size: int, k: np.ndarray, norm: float) -> int:
     """The point at no distance from x, or −1."""
     found = -1
@@ -120,67 +135,69 @@ def _twin(norms: np.ndarray, size: int, k: np.ndarray, norm: float) -> int:
     return found
 
 
-@compiled(forceinline=True, **INNER)
+@inlined
 def _log_drop(d: Dictionary, row: int, cost: float) -> None:
     tally = d.tally[0]
-    d.dropped[0, tally["drops"]], d.dropped[1, tally["drops"]] = row, cost
-    tally["drops"] += 1
-    tally["spent"] += cost
+    d.dropped_rows[tally.drops], d.dropped_costs[tally.drops] = row, cost
+    tally.drops += 1
+    tally.spent += cost
 
 
-@compiled(forceinline=True, **INNER)
-def _place(d: Dictionary, x: np.ndarray, row: int, norm: float, bump: np.ndarray) -> None:
-    """Append a point and its weights, leaving R alone."""
-    size = d.tally[0]["size"]
+@inlined
+def _place(d: Dictionary, x: np.ndarray, row: int, norm: float) -> int:
+    """Append a point with no weight, leaving R alone. Returns its place."""
+    size = d.tally[0].count
     for feature in range(len(x)):
         d.points[feature, size] = x[feature]
     for output in range(len(d.weights)):
-        d.weights[output, size] = bump[output] if output < len(bump) else 0.0
+        d.weights[output, size] = 0.0
     d.rows[size], d.norms[size] = row, norm
-    d.tally[0]["size"] += 1
+    d.tally[0].count += 1
+    return size
 
 
-@compiled(forceinline=True, **INNER)
+@inlined
+def raise_weight(d: Dictionary, point: int, scale: float, bump: np.ndarray) -> None:
+    for output in range(len(bump)):
+        d.weights[output, point] += scale * bump[output]
+
+
+@inlined
 def add(
-    d: Dictionary,
-    x: np.ndarray,
-    row: int,
-    norm: float,
-    k: np.ndarray,
-    bump: np.ndarray,
-    refits: int,
+    s: Packed, d: Dictionary, x: np.ndarray, row: int, k: np.ndarray, scale: float, bump: np.ndarray
 ) -> None:
-    """f ← f + bump·κ(x, ·), given k = κ(points, x). A point within the span is projected on it."""
-    if not refits:
-        _place(d, x, row, norm, bump)
+    """f ← f + scale·bump·κ(x, ·), given k = κ(points, x). A point in the span is projected."""
+    norm = between(s, x, x)
+    if s.when_full == WhenFull.DROP_SMALLEST:  # It never refits, so it needs no R.
+        raise_weight(d, _place(d, x, row, norm), scale, bump)
         return
-    size, q = d.tally[0]["size"], d.work
+    size, q = d.tally[0].count, d.work
     twin = _twin(d.norms, size, k, norm)
     if twin >= 0:  # Later passes over a table meet its rows again, and need no projection.
-        for output in range(len(bump)):
-            d.weights[output, twin] += bump[output]
+        raise_weight(d, twin, scale, bump)
         _log_drop(d, row, 0.0)
         return
     distance = norm - _project(d.factor, size, k, q)
     if distance > SINGULAR * norm:
-        scale = 1 / math.sqrt(distance)
+        pivot = 1 / math.sqrt(distance)
         for j in range(size):
-            d.factor[size, j] = -scale * q[j]
-        d.factor[size, size] = scale
-        _place(d, x, row, norm, bump)
+            d.factor[size, j] = -pivot * q[j]
+        d.factor[size, size] = pivot
+        raise_weight(d, _place(d, x, row, norm), scale, bump)
         return
     cost = 0.0
     for output in range(len(bump)):
-        cost += bump[output] ** 2 * max(distance, 0.0)
+        height = scale * bump[output]
+        cost += height**2 * max(distance, 0.0)
         for j in range(size):
-            d.weights[output, j] += bump[output] * q[j]
+            d.weights[output, j] += height * q[j]
     _log_drop(d, row, cost)
 
 
-@compiled(forceinline=True, **INNER)
+@inlined
 def _close_gap(d: Dictionary, gone: int) -> None:
-    d.tally[0]["size"] -= 1
-    size = d.tally[0]["size"]
+    d.tally[0].count -= 1
+    size = d.tally[0].count
     for table in (d.points, d.weights):
         for line in range(len(table)):
             tail = table[line, gone:]
@@ -194,7 +211,7 @@ def _close_gap(d: Dictionary, gone: int) -> None:
 def _drop(d: Dictionary, gone: int) -> None:
     """Remove a point and refit the others: w ← w − w_gone Q[gone] / Q[gone, gone]."""
     tally, factor, carry = d.tally[0], d.factor, d.work
-    size = tally["size"]
+    size = tally.count
     for j in range(size):
         carry[j] = factor[gone, j]
     # Rotations gather column `gone` of R into `carry`, which ends as a multiple of Q[gone].
@@ -218,8 +235,8 @@ def _drop(d: Dictionary, gone: int) -> None:
             d.weights[output, j] -= share * carry[j]
     _log_drop(d, d.rows[gone], cost)
     _close_gap(d, gone)
-    if gone < tally["settled"]:
-        tally["settled"] = 0  # Subtracting from the diagonal would lose digits, so sum it afresh.
+    if gone < tally.settled:
+        tally.settled = 0  # Subtracting from the diagonal would lose digits, so sum it afresh.
         _settle(d, max(size - 3, 0))
 
 
@@ -227,23 +244,23 @@ def _drop(d: Dictionary, gone: int) -> None:
 def _settle(d: Dictionary, count: int) -> None:
     """Bring `precision` up to the first `count` rows of R."""
     tally = d.tally[0]
-    if tally["settled"] == 0:
+    if tally.settled == 0:
         for j in range(len(d.precision)):
             d.precision[j] = 0.0
-    for i in range(tally["settled"], count):
+    for i in range(tally.settled, count):
         for j in range(padded(i + 1)):
             d.precision[j] += d.factor[i, j] * d.factor[i, j]
-    tally["settled"] = count
+    tally.settled = count
 
 
 @compiled(**INNER)
-def _cheapest(d: Dictionary, costs: np.ndarray) -> tuple[int, float]:
+def _cheapest(d: Dictionary) -> tuple[int, float]:
     """The point with the least ‖wⱼ‖²/Qⱼⱼ, and that cost: negative if the others span the point."""
-    tally, precision = d.tally[0], d.work
-    size = tally["size"]
+    tally, precision, costs = d.tally[0], d.work, d.costs
+    size = tally.count
     for j in range(padded(size)):
         precision[j], costs[j] = d.precision[j], 0.0
-    for i in range(tally["settled"], size):
+    for i in range(tally.settled, size):
         for j in range(padded(size)):
             precision[j] += d.factor[i, j] * d.factor[i, j]
     for output in range(len(d.weights)):
@@ -260,28 +277,28 @@ def _cheapest(d: Dictionary, costs: np.ndarray) -> tuple[int, float]:
 
 
 @compiled(**INNER)
-def compress(d: Dictionary, budget: float, limit: int, costs: np.ndarray) -> bool:
+def drop_cheapest(d: Dictionary, budget: float, limit: float) -> bool:
     """Drop the cheapest points within `budget`; true if `limit` forced out more than that."""
     tally, forced = d.tally[0], False
-    while tally["size"] > 0:
-        best, cost = _cheapest(d, costs)
-        if cost >= 0 and tally["spent"] + cost > budget * budget:
-            if tally["size"] <= limit:
+    while tally.count > 0:
+        best, cost = _cheapest(d)
+        if cost >= 0 and tally.spent + cost > budget * budget:
+            if tally.count <= limit:
                 break
             forced = True
         _drop(d, best)
-    if tally["settled"] < tally["size"]:
-        _settle(d, tally["size"])
+    if tally.settled < tally.count:
+        _settle(d, tally.count)
     return forced
 
 
 @compiled(**INNER)
-def truncate(d: Dictionary, limit: int) -> None:
+def drop_smallest(d: Dictionary, limit: float) -> None:
     """The baseline: drop the smallest weights down to `limit` points, with no refit."""
     tally = d.tally[0]
-    while tally["size"] > limit:
+    while tally.count > limit:
         best, least = 0, math.inf
-        for j in range(tally["size"]):
+        for j in range(tally.count):
             squares = 0.0
             for output in range(len(d.weights)):
                 squares += d.weights[output, j] ** 2

@@ -10,7 +10,11 @@ BLOW_UP = 100.0
 
 
 class DivergenceError(ValueError):
-    """Training blew up. The message names the setting to change."""
+    """Training blew up. The message names the settings to lower, and `settings` lists them."""
+
+    def __init__(self, message: str, settings: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.settings = settings
 
 
 @compiled(forceinline=True)

@@ -4,15 +4,15 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from riskviz.learn.colk_settings import Kernel, Packed, Settings
 from riskviz.learn.jit import compiled
-
-# A kernel inside compiled code: a degree of 0 means Gaussian.
-KERNEL = np.dtype([("degree", "i8"), ("bandwidth", "f8"), ("offset", "f8")])
 
 # Options for functions that only compiled code calls: with no Python entry they compile faster,
 # and with no reference counting they cost less to call.
 INNER: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+inlined = compiled(forceinline=True, **INNER)
 
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
 _ROUNDER = 1.5 * 2.0**52  # Adding it leaves the nearest integer in a float's low bits.
@@ -35,17 +35,17 @@ def _exp(x: float) -> float:
 
 
 @compiled(fastmath={"contract"}, **INNER)
-def column(kernel: np.void, points: np.ndarray, count: int, x: np.ndarray, out: np.ndarray) -> None:
+def column(s: Packed, points: np.ndarray, count: int, x: np.ndarray, out: np.ndarray) -> None:
     """out[j] = κ(points[:, j], x) for the first `count` columns of points (features, ≥ count)."""
     for j in range(count):
         out[j] = 0.0
-    if kernel["degree"] == 0:
+    if s.kernel == Kernel.GAUSSIAN:
         for feature in range(len(x)):
             value = x[feature]
             for j in range(count):
                 gap = points[feature, j] - value
                 out[j] += gap * gap
-        scale = -0.5 / kernel["bandwidth"] ** 2
+        scale = -0.5 / s.bandwidth**2
         for j in range(count):
             out[j] = _exp(scale * out[j])
     else:
@@ -54,25 +54,45 @@ def column(kernel: np.void, points: np.ndarray, count: int, x: np.ndarray, out: 
             for j in range(count):
                 out[j] += points[feature, j] * value
         for j in range(count):
-            out[j] = (out[j] + kernel["offset"]) ** kernel["degree"]
+            out[j] = (out[j] + s.kernel_offset) ** int(s.degree)
 
 
-@compiled(**INNER)
-def between(kernel: np.void, a: np.ndarray, b: np.ndarray) -> float:
+@inlined
+def between(s: Packed, a: np.ndarray, b: np.ndarray) -> float:
     """κ(a, b)."""
     total = 0.0
-    if kernel["degree"] == 0:
+    if s.kernel == Kernel.GAUSSIAN:
         for feature in range(len(a)):
             total += (a[feature] - b[feature]) ** 2
-        return _exp(-0.5 / kernel["bandwidth"] ** 2 * total) if total > 0 else 1.0
+        return _exp(-0.5 / s.bandwidth**2 * total) if total > 0 else 1.0
     for feature in range(len(a)):
         total += a[feature] * b[feature]
-    return (total + kernel["offset"]) ** kernel["degree"]
+    return (total + s.kernel_offset) ** int(s.degree)
+
+
+def gram(settings: Settings, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """κ between each row of A and each row of B, as (len(A), len(B))."""
+    if A.shape[1] != B.shape[1]:
+        raise ValueError(f"The rows have {A.shape[1]} and {B.shape[1]} features.")
+    out = np.empty((len(A), len(B)))
+    _fill_gram(settings.packed, floats(A), floats(B.T), out)
+    return out
+
+
+def floats(values: ArrayLike) -> np.ndarray:
+    """The one kind of array that the compiled code is built for."""
+    return np.require(values, np.float64, ["C", "W", "A", "E"])
+
+
+@compiled()
+def _fill_gram(settings: np.ndarray, A: np.ndarray, points: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(A)):
+        column(settings[0], points, points.shape[1], A[row], out[row])
 
 
 @compiled(fastmath={"contract"})
 def expand(
-    kernel: np.ndarray,
+    settings: np.ndarray,
     dictionary: np.ndarray,
     weights: np.ndarray,
     X: np.ndarray,
@@ -90,7 +110,7 @@ def expand(
             for output in range(len(sums)):
                 sums[output, j] = 0.0
         for point in range(len(dictionary)):
-            column(kernel[0], block, count, dictionary[point], values)
+            column(settings[0], block, count, dictionary[point], values)
             for output in range(len(sums)):
                 weight = weights[point, output]
                 for j in range(count):

@@ -1,25 +1,25 @@
 """COLK's losses and their slopes."""
 
+import math
+
 import numpy as np
 
+from riskviz.learn.colk_settings import Loss, Packed
 from riskviz.learn.jit import compiled
-from riskviz.learn.kernels import INNER
+from riskviz.learn.kernels import inlined
 
 
-@compiled(forceinline=True, **INNER)
-def loss_and_slope(scores: np.ndarray, target: float, width: float, slope: np.ndarray) -> float:
-    """ℓ at one sample; writes ℓ′, one value an output, into `slope`.
+@inlined
+def huber(error: float, width: float, slope: np.ndarray) -> float:
+    """r² up to |r| = δ, then 2δ|r| − δ². With no end to δ it is the squared loss."""
+    clipped = min(max(error, -width), width)
+    slope[0] = 2 * clipped
+    return clipped * (2 * error - clipped)
 
-    One output is Huber's loss of r = f − y: r² up to |r| = width, then 2·width·|r| − width².
-    An infinite width makes it the squared loss. More outputs are the multi-class hinge,
-    (1 + max_{c≠y} f_c − f_y)₊, where the first of equal rivals counts.
-    """
-    if len(scores) == 1:
-        residual = scores[0] - target
-        clipped = min(max(residual, -width), width)
-        slope[0] = 2 * clipped
-        return clipped * (2 * residual - clipped)
-    label = int(target)
+
+@inlined
+def hinge(scores: np.ndarray, label: int, slope: np.ndarray) -> float:
+    """(1 + max_{c≠y} f_c − f_y)₊, where the first of equal rivals counts."""
     rival = 1 if label == 0 else 0
     for output in range(len(scores)):
         slope[output] = 0.0
@@ -32,9 +32,18 @@ def loss_and_slope(scores: np.ndarray, target: float, width: float, slope: np.nd
     return loss
 
 
+@inlined
+def loss_and_slope(s: Packed, scores: np.ndarray, target: float, slope: np.ndarray) -> float:
+    """ℓ at one sample. It writes ℓ′, one value an output, into `slope`."""
+    if s.loss == Loss.HINGE:
+        return hinge(scores, int(target), slope)
+    return huber(scores[0] - target, s.huber_width if s.loss == Loss.HUBER else math.inf, slope)
+
+
 @compiled()
-def sample_losses(scores: np.ndarray, targets: np.ndarray, width: float, out: np.ndarray) -> None:
+def sample_losses(settings: np.ndarray, scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """ℓ for each row of scores (rows, outputs)."""
-    slope = np.empty(scores.shape[1])
+    losses, slope = np.empty(len(scores)), np.empty(scores.shape[1])
     for row in range(len(scores)):
-        out[row] = loss_and_slope(scores[row], targets[row], width, slope)
+        losses[row] = loss_and_slope(settings[0], scores[row], targets[row], slope)
+    return losses

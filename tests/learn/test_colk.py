@@ -17,6 +17,12 @@ VARIANTS = {
     "diminishing": replace(CURVE, step_decay=0.8, tracking_decay=0.55, budget_decay=1.6),
     "cheapest": replace(CURVE, max_points=4, when_full="drop_cheapest"),
     "smallest": replace(CURVE, max_points=9, when_full="drop_smallest"),
+    "cvar": replace(CURVE, risk="cvar", tail_fraction=0.3, threshold_step=0.05),
+    "capped cvar": replace(CURVE, risk="cvar", tail_fraction=0.1, risk_cap=2),
+    "ignoring": replace(CURVE, risk="tilt", tilt=-0.3, tracking_rate=0.1),
+    "preparing": replace(CURVE, risk="tilt", tilt=0.5, tracking_rate=0.1),
+    "tilted hinge": replace(HINGE, risk="tilt", tilt=-1),
+    "constrained cvar": replace(HINGE, risk="cvar", tail_fraction=0.5, cvar_limit=0.5),
     "hinge": HINGE,
     "constrained": replace(HINGE, cvar_limit=0.9, tail_fraction=0.3, threshold_step=0.02),
 }
@@ -36,13 +42,17 @@ def test_every_step_matches_the_equations_and_a_literal_refit(name):
     X, y = stream(settings, 150)
     run = train(settings, X, y, checkpoints=range(1, 151))
     expected = reference.steps(settings, X, y, run.model.weights.shape[1])
-    for model, (rows, weights, *scalars) in zip(run.snapshots, expected, strict=True):
+    for model, entry, (rows, weights, *scalars) in zip(
+        run.snapshots, run.history, expected, strict=True
+    ):
         assert model.rows.tolist() == rows
         np.testing.assert_array_equal(model.dictionary, X[rows])
         np.testing.assert_allclose(model.weights, weights, rtol=1e-6, atol=1e-7)
-        np.testing.assert_allclose([model.mean_loss, model.threshold, model.multiplier], scalars)
+        for state in (model, entry):
+            found = entry.weight, state.mean_loss, state.threshold, state.multiplier
+            np.testing.assert_allclose(found, scalars, rtol=1e-6, atol=1e-12)
     assert run.sizes.tolist() == [len(model.rows) for model in run.snapshots]
-    assert (run.model.multiplier > 0) == (name == "constrained")
+    assert (run.model.multiplier > 0) == name.startswith("constrained")
 
 
 @pytest.mark.parametrize("name", VARIANTS)
@@ -56,7 +66,7 @@ def test_any_chunking_gives_the_same_bits(name):
         assert chunked.mean_loss == whole.mean_loss
 
 
-@pytest.mark.parametrize("name", ["colk", "polynomial", "diminishing", "hinge"])
+@pytest.mark.parametrize("name", ["colk", "polynomial", "diminishing", "hinge", "preparing"])
 def test_a_step_reports_its_true_error_and_stays_within_the_budget(name):
     settings = VARIANTS[name]
     X, y = stream(settings, 300)
@@ -65,11 +75,14 @@ def test_a_step_reports_its_true_error_and_stays_within_the_budget(name):
         step = learner.step(X[n], y[n])
         before, after = step.before, step.after
         points = np.vstack([before.dictionary, X[[n, n - 1]], after.dictionary])
-        shrunk = (1 - settings.ridge * step.step_size) * before.weights
+        age = 1 + n / settings.decay_offset
+        shrunk = (
+            1 - settings.ridge * settings.step_size / age**settings.step_decay
+        ) * before.weights
         gap = np.vstack([shrunk, step.bump, step.previous_bump, -after.weights])
         squared = np.sum(gap * (reference.gram(settings, points, points) @ gap))
         assert squared == pytest.approx(step.error**2, abs=1e-9)
-        assert step.error <= step.compression_budget
+        assert step.error <= settings.compression_budget / age**settings.budget_decay
         assert step.dropped_costs.sum() == pytest.approx(step.error**2)
         assert set(before.rows) - set(after.rows) <= set(step.dropped_rows)
         assert step.loss == pytest.approx(before.losses(X[[n]], y[[n]])[0])
@@ -101,7 +114,7 @@ def test_the_inverse_gram_matrix_does_not_drift_over_a_million_steps(budget):
     learner = Learner(replace(CURVE, compression_budget=budget), 1)
     assert len(learner.learn(*reference.curve(1_000_000))) == 1_000_000
     points = learner.model().dictionary
-    factor = learner._dictionary.factor[: len(points), : len(points)]
+    factor = learner._f.factor[: len(points), : len(points)]
     identity = factor @ reference.gram(CURVE, points, points) @ factor.T
     np.testing.assert_allclose(identity, np.eye(len(points)), atol=1e-8 if budget else 1e-2)
 
@@ -137,7 +150,7 @@ def test_a_full_dictionary_stops_the_run_or_forces_points_out():
     assert (forced.status, forced.sizes.max(), forced.model.steps) == ("ok", 5, 300)
 
 
-@pytest.mark.parametrize("name", ["huber", "polynomial", "constrained"])
+@pytest.mark.parametrize("name", ["huber", "polynomial", "constrained", "ignoring", "smallest"])
 @pytest.mark.parametrize("rows", [0, 300])
 def test_a_restored_learner_goes_on_as_the_original_would(name, rows):
     X, y = stream(VARIANTS[name], 500)
@@ -152,14 +165,18 @@ def test_a_restored_learner_goes_on_as_the_original_would(name, rows):
 def test_state_saved_by_the_first_release_still_loads():
     saved = {
         "settings": {"bandwidth": 1.0, "loss": "huber", "average": True},
-        "state": {"steps": 9, "mean_loss": 0.5, "reach": 2.0, "previous_target": 1.0},
+        "state": {"steps": 9, "status": 0, "forced": 0, "mean_loss": 0.5, "threshold": 0.0}
+        | {"multiplier": 0.0, "reach": 2.0, "previous_target": 1.0, "misses": [0.0] * 101},
         "outputs": 1,
         "previous": np.array([0.5]),
         "points": np.array([[0.0, 100.0]]),
         "weights": np.array([[9.0, 9.0], [2.0, 3.0]]),
         "rows": np.array([0, 4]),
     }
-    assert Learner.restored(saved).model().predict([[0], [100]]).tolist() == [2, 3]
+    learner = Learner.restored(saved)
+    assert learner.model().predict([[0], [100]]).tolist() == [2, 3]
+    step = learner.step([0], 0)  # from f, not its average, and with g as it was
+    assert (step.loss, step.after.mean_loss, step.after.steps) == (17, 0.5, 10)
 
 
 def test_the_gaussian_kernel_is_exact_to_rounding_at_any_distance():
@@ -172,8 +189,13 @@ def test_the_gaussian_kernel_is_exact_to_rounding_at_any_distance():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: Settings(tracking_rate=2), "tracking_rate must be above 0 and at most 1"),
+        (lambda: Settings(tracking_rate=2), "tracking_rate must be a number above 0 and at most 1"),
         (lambda: Settings(ridge=np.nan), "ridge must be a finite number"),
+        (lambda: Settings(threshold_step=0), "threshold_step must be a finite number above 0"),
+        (lambda: Settings(cvar_limit=0), "cvar_limit must be a finite number above 0, or None"),
+        (lambda: Settings(degree=True), "degree must be a whole number"),
+        (lambda: Settings(tilt=10**400), "tilt must be a finite number"),
+        (lambda: Learner(CURVE, 1).learn([[1]], [1], [-1]), "sample_weight must be"),
         (lambda: Settings(kernel="rbf"), "kernel must be one of"),
         (lambda: train(CURVE, [[np.nan]], [1]), "NaN"),
         (lambda: train(CURVE, [[1], [2]], [1]), "y must have the shape"),

@@ -79,7 +79,12 @@ def _equations(stream: Samples, step: colk.Step, row: int) -> Table:
     pair = stream[np.array([row, max(row - 1, 0)])]
     fitted = step.before.predict(pair.X)
     slope, previous_slope = 2 * (fitted - pair.y)
-    alpha, beta, u, g = step.step_size, step.tracking_rate, step.boost, step.after.mean_loss
+    alpha, beta, u, g = (
+        step.after.settings.step_size,
+        step.after.settings.tracking_rate,
+        step.boost,
+        step.after.mean_loss,
+    )
     risk = f"2 × {n(settings.risk_weight)} × ({n(step.loss)} − {n(g)})₊ = {n(u)}"
     drops = len(step.dropped_rows)
     rows = [
@@ -104,7 +109,7 @@ def _equations(stream: Samples, step: colk.Step, row: int) -> Table:
         ),
         (
             "drop points within ε",
-            f"{drops} dropped, moving f by {n(step.error)} ≤ {n(step.compression_budget)}",
+            f"{drops} dropped, moving f by {n(step.error)} ≤ {n(step.after.settings.compression_budget)}",
         ),
     ]
     return Table("This step (ℓ′ is the loss's slope; z′, at x′, is the sample before)", rows)
@@ -144,7 +149,11 @@ def _sentence(step: colk.Step, row: int) -> str:
         fate = f"drops the new point{f' and {points}' if older else ''}, and refits any that remain"
     else:
         fate = f"keeps the new point and drops {points}" if older else "keeps the new point"
-    spent = step.error / step.compression_budget if step.compression_budget else 0
+    spent = (
+        step.error / step.after.settings.compression_budget
+        if step.after.settings.compression_budget
+        else 0
+    )
     return f"This sample's loss {weight}. Compression {fate}, spending {spent:.0%} of ε."
 
 
