@@ -13,9 +13,12 @@ from riskviz.lessons.kit import Figure
 
 # The results that come first to the eye, by lesson.
 HEADLINES = {
-    "convergence": "A linear rate",
-    "regions": "Regions from a few points",
-    "outliers": "Outliers, ignored or prepared for",
+    "convergence": "At a linear rate: the distance to the best model (blue) loses the same share "
+    "at every step, down to a floor.",
+    "regions": "It keeps a small dictionary of samples (the black dots), and they alone draw the "
+    "decision regions.",
+    "outliers": "One slider runs from ignoring outliers, as the blue curve does, to preparing for "
+    "them.",
 }
 
 
