@@ -53,7 +53,7 @@ def compress(K, W, budget, limit):
 def steps(s, X, y, outputs=1):
     """Yield (dictionary rows, weights, w, g, t, ν) after each row. The tilt's g is (1/τ) log g."""
     rows, W, t, nu = [], np.zeros((0, outputs)), 0.0, 0.0
-    g, a = float(s.risk == "tilt"), s.tail_fraction
+    g, a = 0.0, s.tail_fraction
     cap = np.inf if s.risk_cap is None else s.risk_cap
     old_loss, old_slope = None, np.zeros(outputs)  # of z′, from before f learnt from it
     for n in range(len(X)):
@@ -61,12 +61,13 @@ def steps(s, X, y, outputs=1):
         alpha = s.step_size / age**s.step_decay
         beta = s.tracking_rate / age**s.tracking_decay
         epsilon = s.compression_budget / age**s.budget_decay
+        tau = s.tilt * min(1, (n + 1) / max(s.tilt_ramp, 1))
         loss, slope = loss_and_slope(s, gram(s, X[[n]], X[rows])[0] @ W, y[n])
 
-        if n:
-            g = (1 - beta) * g + beta * (
-                np.exp(s.tilt * old_loss) if s.risk == "tilt" else old_loss
-            )
+        if n and s.risk == "tilt":
+            g = np.log((1 - beta) * np.exp(tau * g) + beta * np.exp(tau * old_loss)) / tau
+        elif n:
+            g = (1 - beta) * g + beta * old_loss
         if n and s.cvar_limit is not None:
             nu = max(nu + s.multiplier_step * (t + max(old_loss - t, 0) / a - s.cvar_limit), 0)
         if n and (s.risk == "cvar" or s.cvar_limit is not None):
@@ -79,7 +80,7 @@ def steps(s, X, y, outputs=1):
             w = min((loss > t) / a, 1 + cap)
         else:
             lands_on_y = 0.5 / (alpha * gram(s, X[[n]], X[[n]]).item())
-            w = min(np.exp(s.tilt * loss) / g, 1 + cap, max(lands_on_y, 1))
+            w = min(np.exp(tau * loss) / np.exp(tau * g), 1 + cap, max(lands_on_y, 1))
         w, u = (w + nu * (loss > t) / a) / (1 + nu), u / (1 + nu)
 
         W = (1 - s.ridge * alpha) * W
@@ -95,4 +96,4 @@ def steps(s, X, y, outputs=1):
         else:
             kept, W = compress(gram(s, X[rows], X[rows]), W, epsilon, s.max_points)
         rows, old_loss, old_slope = [rows[i] for i in kept], loss, slope
-        yield rows, W, w, np.log(g) / s.tilt if s.risk == "tilt" else g, t, nu
+        yield rows, W, w, g, t, nu

@@ -17,7 +17,7 @@ from riskviz.learn.errors import diverged
 from riskviz.learn.jit import compiled
 from riskviz.learn.kernels import between, column, inlined
 from riskviz.learn.losses import loss_and_slope
-from riskviz.learn.risk_rules import Trackers, track, weigh
+from riskviz.learn.risk_rules import Trackers, ramped_tilt, track, weigh
 
 MISSES = np.linspace(-5, 5, 101)
 
@@ -155,6 +155,7 @@ def learn_rows(
             return row
         step, count = state.steps, counts[row]
         alpha, beta, epsilon = schedule(s, step)
+        tau = ramped_tilt(s, step)
         _copy(X[row], z.x)
         evaluate(s, f, z)
         loss = loss_and_slope(s, z.scores, y[row], z.slope)
@@ -162,9 +163,9 @@ def learn_rows(
         trackers = Trackers(state.mean_loss, state.threshold, state.multiplier)
         previous_count = _relative_count(state)
         if previous_count > 0:
-            trackers = track(s, trackers, state.previous_loss, beta, previous_count)
+            trackers = track(s, trackers, state.previous_loss, beta, tau, previous_count)
         gain = alpha * between(s, z.x, z.x)
-        weight, boost = weigh(s, trackers, loss, gain * max(count, 1.0), state.counted > 0)
+        weight, boost = weigh(s, trackers, loss, tau, gain * max(count, 1.0), state.counted > 0)
         push, pull = alpha * weight * count, alpha * boost * count * previous_count
 
         # A step that would diverge is not taken.

@@ -43,7 +43,9 @@ class Model:
     def weigh(self, losses: ArrayLike) -> np.ndarray:
         """The weight w that the risk now gives a sample with each of these losses."""
         trackers = risk_rules.Trackers(*floats([self.mean_loss, self.threshold, self.multiplier]))
-        return risk_rules.weigh_each(self.settings.packed, trackers, floats(np.ravel(losses)))
+        return risk_rules.weigh_each(
+            self.settings.packed, trackers, self.steps, floats(np.ravel(losses))
+        )
 
 
 def error_losses(settings: Settings, errors: ArrayLike) -> np.ndarray:

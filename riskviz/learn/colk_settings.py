@@ -119,6 +119,9 @@ class Settings:
     tilt: float = _setting(
         "τ", 0.1, FINITE, "Below 0 ignores large losses, and above 0 prepares for them. 0 is POLK."
     )
+    tilt_ramp: float = _setting(
+        "", 0.0, NON_NEGATIVE, "The steps over which τ grows from 0, so f first nears the bulk."
+    )
 
     def __post_init__(self) -> None:
         for name, setting in COLK.items():

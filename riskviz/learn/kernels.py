@@ -81,7 +81,8 @@ def gram(settings: Settings, A: np.ndarray, B: np.ndarray) -> np.ndarray:
 
 def floats(values: ArrayLike) -> np.ndarray:
     """The one kind of array that the compiled code is built for."""
-    return np.require(values, np.float64, ["C", "W", "A", "E"])
+    array = np.asarray(values, np.float64)
+    return array if array.flags.carray else array.copy()
 
 
 @compiled()

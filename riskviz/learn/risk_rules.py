@@ -56,17 +56,23 @@ def tilted_weight(mean: float, loss: float, tau: float) -> float:
 
 
 @inlined
+def ramped_tilt(s: Packed, step: int) -> float:
+    """τ min(1, (n + 1)/ramp)"""
+    return s.tilt if step + 1 >= s.tilt_ramp else s.tilt * (step + 1) / s.tilt_ramp
+
+
+@inlined
 def track_multiplier(nu: float, t: float, loss: float, a: float, b: float, step: float) -> float:
     """ν ← (ν + s (t + (ℓ(z′) − t)₊/a − b))₊"""
     return max(nu + step * (t + max(loss - t, 0.0) / a - b), 0.0)
 
 
 @inlined
-def track(s: Packed, old: Trackers, loss: float, beta: float, count: float) -> Trackers:
+def track(s: Packed, old: Trackers, loss: float, beta: float, tau: float, count: float) -> Trackers:
     """Move the trackers by the loss of z′, which stands for `count` samples."""
     beta = beta if count == 1 else 1 - (1 - beta) ** count
-    if s.risk == Risk.TILT and s.tilt != 0:
-        g = track_tilted_mean(old.mean_loss, loss, s.tilt, beta)
+    if s.risk == Risk.TILT and tau != 0:
+        g = track_tilted_mean(old.mean_loss, loss, tau, beta)
     else:
         g = track_mean(old.mean_loss, loss, beta)
     t = nu = 0.0
@@ -80,7 +86,7 @@ def track(s: Packed, old: Trackers, loss: float, beta: float, count: float) -> T
 
 @inlined
 def weigh(
-    s: Packed, trackers: Trackers, loss: float, gain: float, paired: bool
+    s: Packed, trackers: Trackers, loss: float, tau: float, gain: float, paired: bool
 ) -> tuple[float, float]:
     """The weight w on the slope at z, and the boost u taken back at z′. `gain` is α κ(x, x).
 
@@ -94,14 +100,16 @@ def weigh(
     elif s.risk == Risk.CVAR:
         weight = min(tail, 1 + s.risk_cap)
     else:  # An exponential has no bound, so stop at the weight that carries f(x) all the way to y.
-        weight = min(tilted_weight(g, loss, s.tilt), 1 + s.risk_cap, max(0.5 / gain, 1.0))
+        weight = min(tilted_weight(g, loss, tau), 1 + s.risk_cap, max(0.5 / gain, 1.0))
     return (weight + nu * tail) / (1 + nu), boost / (1 + nu)
 
 
 @compiled()
-def weigh_each(settings: np.ndarray, trackers: Trackers, losses: np.ndarray) -> np.ndarray:
+def weigh_each(
+    settings: np.ndarray, trackers: Trackers, step: int, losses: np.ndarray
+) -> np.ndarray:
     """w for each loss, where κ(x, x) = 1."""
     s, weights = settings[0], np.empty(len(losses))
     for row in range(len(losses)):
-        weights[row] = weigh(s, trackers, losses[row], s.step_size, True)[0]
+        weights[row] = weigh(s, trackers, losses[row], ramped_tilt(s, step), s.step_size, True)[0]
     return weights

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from riskviz.learn.colk import Learner, Model, Settings, train
+from riskviz.learn.colk import Learner, Model, Settings, error_losses, train
 from tests import colk_reference as reference
 
 CURVE = Settings(step_size=0.1, ridge=0.01, bandwidth=0.15, compression_budget=0.01)
@@ -20,6 +20,7 @@ VARIANTS = {
     "cvar": replace(CURVE, risk="cvar", tail_fraction=0.3, threshold_step=0.05),
     "capped cvar": replace(CURVE, risk="cvar", tail_fraction=0.1, risk_cap=2),
     "ignoring": replace(CURVE, risk="tilt", tilt=-0.3, tracking_rate=0.1),
+    "ramped": replace(CURVE, risk="tilt", tilt=-1, tilt_ramp=100),
     "preparing": replace(CURVE, risk="tilt", tilt=0.5, tracking_rate=0.1),
     "tilted hinge": replace(HINGE, risk="tilt", tilt=-1),
     "constrained cvar": replace(HINGE, risk="cvar", tail_fraction=0.5, cvar_limit=0.5),
@@ -127,6 +128,41 @@ def test_the_average_weighs_recent_steps_most():
     expected = np.average(curves, axis=0, weights=n * (n + 1) * (n + 2))
     averaged = train(replace(settings, average=True), X, y).model
     np.testing.assert_allclose(averaged.predict(X), expected, atol=1e-3)
+
+
+def test_the_average_forgets_at_the_given_rate():
+    settings = replace(CURVE, compression_budget=1e-7)
+    X, y = stream(settings, 400)
+    curves = [model.predict(X) for model in train(settings, X, y, range(1, 401)).snapshots]
+    expected = np.average(curves, axis=0, weights=0.9 ** np.arange(400)[::-1])
+    averaged = train(replace(settings, average=True, forgetting_rate=0.1), X, y).model
+    np.testing.assert_allclose(averaged.predict(X), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("average", [False, True])
+def test_a_learner_goes_on_from_a_given_model_whose_points_repeat(average):
+    settings = replace(CURVE, risk="cvar", average=average, compression_budget=0)
+    X, y = stream(settings, 60)
+    points = np.r_[X[:50], X[:10]]
+    weights = np.linalg.lstsq(reference.gram(settings, X, points), y, rcond=1e-3)[0][:, None]
+    given = Model(settings, points, weights, np.arange(60), 60, mean_loss=0.1, threshold=0.3)
+    learner = Learner.starting_from(given)
+    np.testing.assert_allclose(learner.model().predict(X), given.predict(X), atol=1e-4)
+    step = learner.step([0.25], 0.0)  # A first target of 0 must not make f look like a blow-up.
+    assert step.loss == pytest.approx(given.predict([[0.25]])[0] ** 2, rel=1e-4)
+    assert (step.after.steps, step.after.mean_loss, step.after.threshold) == (61, 0.1, 0.3)
+
+
+@pytest.mark.parametrize("name", ["colk", "huber", "cvar", "ramped", "preparing"])
+def test_a_model_weighs_errors_as_its_last_step_did(name):
+    settings = replace(VARIANTS[name], tilt_ramp=min(VARIANTS[name].tilt_ramp, 20))
+    X, y = stream(settings, 60)
+    learner = Learner(settings, 1)
+    learner.learn(X[:20], y[:20])
+    for x, target in zip(X[20:], y[20:], strict=True):
+        step = learner.step(x, target)
+        losses = error_losses(settings, step.before.predict([x]) - target)
+        assert step.after.weigh(losses) == pytest.approx([step.weight])
 
 
 @pytest.mark.parametrize(
