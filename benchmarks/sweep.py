@@ -40,7 +40,7 @@ def compare(name, estimator, grid, rows, features, seeds=5) -> Row:
     )
     best = f"best CV@R {results[0]['cvar'].min():.4f} and {-search.best_score_:.4f}"
     what = f"Sweep 20 × 20 × {seeds}, {name}, {rows:,} × {features}"
-    return Row(what, ours, "GridSearchCV", theirs, ratio=2, note=best)
+    return Row(what, ours, "GridSearchCV", theirs, note=best)
 
 
 def rows() -> Iterator[Row]:

@@ -1,6 +1,5 @@
 """What the estimators share: checks of settings and data, column scaling, and pickles."""
 
-import copy
 import functools
 import math
 import operator
@@ -56,13 +55,17 @@ def all_or_nothing(method: F) -> F:
     return cast(F, guarded)
 
 
-def column_scaling(X: NDArray, centre: bool = True) -> tuple[NDArray, NDArray]:
+def column_scaling(
+    X: NDArray, centre: bool = True, weights: NDArray | None = None
+) -> tuple[NDArray, NDArray]:
     """Each column's mean (or 0) and its spread about that. A constant column's spread is 1."""
     # Measured from the first row, a constant column is exactly 0 however large its value.
     origin = X[0] if centre else np.zeros(X.shape[1:])
     offsets = X - origin
-    shift = offsets.mean(axis=0) if centre else 0.0
+    shift = np.average(offsets, axis=0, weights=weights) if centre else 0.0
     offsets -= shift
+    if weights is not None:
+        offsets = (offsets.T * np.sqrt(weights / weights.mean())).T
     spread = np.sqrt(np.einsum("i...,i...->...", offsets, offsets) / len(X))
     if not np.isfinite(spread).all():
         raise ValueError(TOO_LARGE)
@@ -80,8 +83,6 @@ class OnlineEstimator(BaseEstimator):
 
     _rules: ClassVar[dict[str, Rule]]
     _pickle_format: ClassVar[int] = 2  # raised whenever a fitted attribute changes its meaning
-    # The settings that `_prepare` reads, if `fit` is `self._train(self._prepare(X, y))`.
-    _preparation_settings: ClassVar[tuple[str, ...] | None] = None
 
     @property
     def resolved_params_(self) -> dict[str, Any]:
@@ -91,19 +92,16 @@ class OnlineEstimator(BaseEstimator):
 
     def grid_fitter(
         self, grid: Mapping[str, Sequence[Any]], X: ArrayLike, y: ArrayLike
-    ) -> Callable[[dict[str, Any]], Self] | None:
+    ) -> Callable[[dict[str, Any]], Self]:
         """A function from one cell of the grid to the model that `fit` gives with its settings.
 
-        The rows are checked and scaled here, once. If the grid changes how, the result is None.
         A value outside its domain is refused now, and not an hour into a sweep.
         """
         model = clone(self)
         for position in range(max(map(len, grid.values()), default=1)):
             vars(model).update({name: tried[position % len(tried)] for name, tried in grid.items()})
             model._check_settings()
-        if self._preparation_settings is None or grid.keys() & set(self._preparation_settings):
-            return None
-        return functools.partial(_train_copy, model, model._prepare(X, y))
+        return functools.partial(fit_clone, self, X, y)
 
     def _check_settings(self) -> None:
         values = list(map(self.__dict__.get, self._rules))
@@ -191,11 +189,8 @@ class OnlineEstimator(BaseEstimator):
         return state
 
 
-def _train_copy(model: Any, prepared: Any, settings: dict[str, Any]) -> Any:
-    model = copy.copy(model)
-    vars(model).update(settings)
-    model._train(prepared)
-    return model
+def fit_clone(model: Any, X: ArrayLike, y: ArrayLike, changes: dict[str, Any]) -> Any:
+    return clone(model).set_params(**clone(changes, safe=False)).fit(X, y)
 
 
 def _for_loops(values: NDArray) -> NDArray:

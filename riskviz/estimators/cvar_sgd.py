@@ -1,28 +1,39 @@
 """Linear regression that minimises the CV@R of the squared error."""
 
+import copy
 import math
 import warnings
-from typing import ClassVar, Self
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import RegressorMixin
+from sklearn.base import RegressorMixin, clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from riskviz.estimators import base
-from riskviz.estimators.linear_problem import LinearTable
-from riskviz.learn import cvar_stream
+from riskviz.estimators.linear_problem import LinearTable, split_heavy_rows
 from riskviz.learn.cvar_sgd import cvar_sgd
-from riskviz.learn.errors import DivergenceError
+from riskviz.learn.cvar_stream import THRESHOLD_RATE, TOTALS, Columns, Stream, learn_rows
+from riskviz.learn.errors import DivergenceError, diverged
 from riskviz.learn.risk import cvar, value_at_risk
+from riskviz.settings import COUNT, CVAR_SGD, FLAG, SHARE
 
 MIN_STEPS, MAX_STEPS = 35_000, 20_000_000
 TRAVEL = 20.0  # β × steps: whitened, the error shrinks by e^(−2β) a step
 AVERAGED_ITERATES = 512
 
-# The rows, when in the run to sample θ, and the scaling for `partial_fit` to carry on with.
-Prepared = tuple[LinearTable, NDArray, cvar_stream.Stream]
+
+class Prepared(NamedTuple):
+    """The part of `fit` that the cells of a sweep share."""
+
+    table: LinearTable
+    moments: NDArray  # when in the run to sample θ
+    stream: Stream  # the scaling for `partial_fit` to carry on with
+    rows: int
+    effective_rows: float  # (Σw)²/Σw²
 
 
 class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
@@ -39,12 +50,13 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
     standardize : whether to learn on scaled features. `coef_` is in the data's units either way.
     n_passes : how often `fit` goes through the rows, or "auto".
     random_state : the seed of `fit`'s shuffle.
+    forgetting_rate : ρ, or "auto". `partial_fit` averages θ over about the last 1/ρ rows.
 
     Attributes
     ----------
     coef_, intercept_ : the model.
     threshold_ : t, which estimates the VaR of the training loss.
-    step_size_, threshold_step_, ridge_, n_passes_ : the settings used, with "auto" resolved.
+    step_size_, threshold_step_, ridge_, n_passes_, forgetting_rate_ : the settings used.
 
     Examples
     --------
@@ -53,17 +65,15 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
     array([2.5])
     """
 
-    _rules: ClassVar = {
-        "tail_fraction": base.FRACTION,
-        "step_size": base.POSITIVE.or_("auto"),
-        "threshold_step": base.POSITIVE.or_("auto"),
-        "ridge": base.NON_NEGATIVE.or_("auto"),
-        "fit_intercept": base.FLAG,
-        "standardize": base.FLAG,
-        "n_passes": base.COUNT.or_("auto"),
+    _rules: ClassVar[dict[str, base.Rule]] = {
+        "tail_fraction": CVAR_SGD["tail_fraction"],
+        **{name: CVAR_SGD[name].or_("auto") for name in ("step_size", "threshold_step", "ridge")},
+        "fit_intercept": FLAG,
+        "standardize": FLAG,
+        "n_passes": COUNT.or_("auto"),
         "random_state": base.SEED,
+        "forgetting_rate": SHARE.or_("auto"),
     }
-    _preparation_settings = ("fit_intercept", "standardize", "random_state")  # all _prepare reads
 
     def __init__(
         self,
@@ -75,6 +85,8 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
         standardize: bool = True,
         n_passes: int | str = "auto",
         random_state: int | np.random.RandomState | None = 0,
+        *,
+        forgetting_rate: float | str = "auto",
     ) -> None:
         self.tail_fraction = tail_fraction
         self.step_size = step_size
@@ -84,109 +96,163 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
         self.standardize = standardize
         self.n_passes = n_passes
         self.random_state = random_state
+        self.forgetting_rate = forgetting_rate
 
     @base.all_or_nothing
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Go round the shuffled rows from θ = 0, and average θ over the second half of the run."""
         self._check_settings()
-        self._train(self._prepare(X, y))
-        return self
+        return self._train(self._prepare(X, y, sample_weight))
 
-    def _prepare(self, X: ArrayLike, y: ArrayLike) -> Prepared:
-        """The part of `fit` that the cells of a sweep share."""
+    def grid_fitter(
+        self, grid: Mapping[str, Sequence[Any]], X: ArrayLike, y: ArrayLike
+    ) -> Callable[[dict[str, Any]], Self]:
+        """Check, scale and shuffle the rows once for every cell, unless the grid changes how."""
+        plain = super().grid_fitter(grid, X, y)
+        if grid.keys() & {"fit_intercept", "standardize", "random_state"}:
+            return plain
+        model = clone(self)
+        return partial(model._train_copy, model._prepare(X, y, None))
+
+    def _train_copy(self, prepared: Prepared, changes: dict[str, Any]) -> Self:
+        model = copy.copy(self)
+        vars(model).update(changes)
+        return model._train(prepared)
+
+    def _prepare(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Prepared:
         X, y = self._check_rows(X, y, reset=True)
-        random = check_random_state(self.random_state)
-        table = LinearTable(X, y, random.permutation(len(y)), self.fit_intercept, self.standardize)
+        weights = self._check_weights(sample_weight, len(y))
+        rows = len(y) if weights is None else np.count_nonzero(weights)
+        random, effective_rows = check_random_state(self.random_state), float(rows)
+        self._weight_seen = float(rows if weights is None else weights.sum()), rows
+        if weights is None:
+            order = random.permutation(rows)
+        else:
+            relative = weights / weights.sum() * rows
+            order, weights = split_heavy_rows(relative)
+            effective_rows = rows**2 / (relative @ relative)
+            shuffle = random.permutation(len(order))
+            order, weights = order[shuffle], weights[shuffle]
+        X, y = X.take(order, axis=0), y[order]
+        table = LinearTable(X, y, weights, self.fit_intercept, self.standardize)
         # Evenly spaced checkpoints could fall in step with the passes.
         moments = np.sort(random.uniform(0.5, 1, AVERAGED_ITERATES))
-        return table, moments, self._start_stream(X, y, table.centre)
+        return Prepared(table, moments, self._start(X, y, table.centre), rows, effective_rows)
 
-    def _train(self, prepared: Prepared) -> None:
-        table, moments, stream = prepared
-        rows = len(table.y)
-        self.ridge_ = _chosen(self.ridge, 1 / (rows * max(self.tail_fraction, 0.5)))
-        problem = table.problem(self.ridge_)
+    def _train(self, prepared: Prepared) -> Self:
+        table, moments, stream, rows, effective_rows = prepared
+        self._automatic_ridge = 1 / (effective_rows * max(self.tail_fraction, 0.5))
+        self.ridge_ = _chosen(self.ridge, self._automatic_ridge)
+        design, weights = table.design(self.ridge_), table.weights
         # A tail of less than one row is the worst row, and a longer wait would add nothing.
-        tail_fraction = max(self.tail_fraction, 1 / rows)
-        neutral = problem.losses(problem.least_squares)
-        typical_loss = max(neutral.mean(), value_at_risk(neutral, tail_fraction), 1e-300)
+        alpha = max(self.tail_fraction, 1 / rows)
+        neutral = design.losses(design.least_squares)
+        mean_loss = np.average(neutral, weights=weights)
+        typical_loss = max(mean_loss, value_at_risk(neutral, alpha, weights), 1e-300)
         loss_unit = typical_loss if self.standardize else 1.0
 
-        safe_step = tail_fraction * problem.safe_gain()
-        wanted = min(max(TRAVEL / safe_step, MIN_STEPS / math.sqrt(tail_fraction)), MAX_STEPS)
+        safe_step = alpha * design.safe_gain()
+        wanted = min(max(TRAVEL / safe_step, MIN_STEPS / math.sqrt(alpha)), MAX_STEPS)
         self.n_passes_ = int(_chosen(self.n_passes, max(2, math.ceil(wanted / rows))))
         steps = self.n_passes_ * rows
         self.step_size_ = _chosen(self.step_size, min(safe_step, TRAVEL / steps))
-        self.threshold_step_ = _chosen(
-            self.threshold_step,
-            cvar_stream.THRESHOLD_RATE * tail_fraction * (typical_loss / loss_unit),
-        )
+        automatic_gamma = THRESHOLD_RATE * alpha * (typical_loss / loss_unit)
+        self.threshold_step_ = _chosen(self.threshold_step, automatic_gamma)
         path = cvar_sgd(
-            problem.X,
-            problem.y,
-            tail_fraction=tail_fraction,
+            design.X,
+            design.y,
+            tail_fraction=alpha,
             step_size=self.step_size_,
             threshold_step=self.threshold_step_ * float(loss_unit),
-            ridge=problem.penalty,
-            checkpoints=np.ceil(moments * steps),
+            ridge=design.penalty,
+            checkpoints=np.ceil(moments * (self.n_passes_ * len(design.y))),
+            weights=weights,
         )
-        at_start = cvar(problem.y**2, tail_fraction)
-        if not path.total_loss[-1] / steps <= 10 * at_start:
-            raise self._divergence(cvar_stream.THETA_DIVERGED)
         if not np.all(np.abs(path.threshold) < 1e305):
-            raise self._divergence(cvar_stream.THRESHOLD_DIVERGED)
+            raise self._divergence(math.inf)
+        if diverged(math.sqrt(path.total_loss[-1] / steps), np.abs(design.y).max()):
+            raise self._divergence()
         theta = path.theta.mean(axis=0)
-        reached = cvar(problem.losses(theta), tail_fraction)
-        if reached > 1.5 * at_start and self.step_size_ > safe_step:
-            raise self._divergence(cvar_stream.THETA_DIVERGED)
-        if self.n_passes == "auto" and wanted == MAX_STEPS:
-            _warn_if_unsettled(reached, cvar(neutral, tail_fraction), steps)
-
-        self.coef_, self.intercept_ = table.in_data_units(problem, theta)
-        self.threshold_ = float(path.threshold.mean())
+        reached = cvar(design.losses(theta), alpha, weights)
+        if self.step_size_ > safe_step and reached > 1.5 * cvar(design.y**2, alpha, weights):
+            raise self._divergence()  # The steps left the model worse than θ = 0.
+        cut_short = self.n_passes == "auto" and wanted == MAX_STEPS
+        if cut_short and reached > 1.1 * cvar(neutral, alpha, weights):
+            warnings.warn(
+                f"CV@R-SGD had not settled after {steps:,} steps: least squares has a lower CV@R. "
+                "Raise n_passes or tail_fraction, or keep standardize=True.",
+                ConvergenceWarning,
+                stacklevel=4,
+            )
+        self.coef_, self.intercept_ = table.in_data_units(design, theta)
+        self.threshold_ = t = float(path.threshold.mean())
         self._stream = stream.carrying(
-            rows, self.coef_, self.intercept_, self.threshold_, typical_loss
+            self.coef_, self.intercept_, rows=rows, threshold=t, typical_loss=typical_loss
         )
+        return self
 
     @base.all_or_nothing
-    def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def partial_fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """One update a row, in order. Any chunking of the same rows gives the same model."""
         self._check_settings()
         is_first = not hasattr(self, "_stream")
-        X, y = self._check_rows(X, y, reset=is_first, finite=False)
+        X, y = self._check_rows(X, y, reset=is_first, finite=sample_weight is not None)
         if is_first:
-            centre = X[0] if self.fit_intercept else np.zeros(X.shape[1])
-            self._stream, self.ridge_ = self._start_stream(X[:1], y[:1], centre), 0.0
+            self._automatic_ridge, self._weight_seen = 0.0, (0.0, 0)
+            self.coef_, self.intercept_ = np.zeros(X.shape[1]), 0.0
+        X, y, weights = self._weigh(X, y, sample_weight)
+        if not len(y):
+            return self
+        if is_first:
+            self._stream = self._start(X[:1], y[:1], X[0] if self.fit_intercept else 0 * X[0])
         stream = self._stream = self._stream.copy()
         if (stream.standardize, stream.fit_intercept) != (self.standardize, self.fit_intercept):
             raise ValueError(
                 "standardize and fit_intercept cannot change between calls of partial_fit. "
                 "Set them back, or start again with fit or a new estimator."
             )
-        self.ridge_, self.coef_ = _chosen(self.ridge, self.ridge_), np.empty(X.shape[1])
-        steps = _chosen(self.step_size, 0), _chosen(self.threshold_step, 0)
-        status, self.intercept_, self.step_size_, self.threshold_step_ = cvar_stream.learn_rows(
-            X, y, *stream, (float(self.tail_fraction), *steps, self.ridge_), self.coef_
+        alpha, self.coef_ = float(self.tail_fraction), np.empty(X.shape[1])
+        self.ridge_ = _chosen(self.ridge, self._automatic_ridge)
+        # An average over 1/ρ rows adds up to ρ/2 of the noise for each coefficient: under 3% in all.
+        self.forgetting_rate_ = _chosen(self.forgetting_rate, min(0.002, 0.1 / (X.shape[1] + 1)))
+        steps = _chosen(self.step_size, math.nan), _chosen(self.threshold_step, math.nan)
+        settings = alpha, *steps, self.ridge_, self.forgetting_rate_
+        self.intercept_, self.threshold_, self.step_size_, self.threshold_step_ = learn_rows(
+            *stream[:3], X, y, weights, settings, self.coef_
         )
-        if status == cvar_stream.BAD_ROW:
+        if not math.isfinite(self.intercept_):
             self._check_finite(X, "X")
-            raise ValueError(base.TOO_LARGE)
-        if status != cvar_stream.FINE:
-            raise self._divergence(status)
-        self.threshold_ = float(stream.totals[cvar_stream.THRESHOLD])
+            if max(np.abs(X).max(), np.abs(y).max()) > 5e149:
+                raise ValueError(base.TOO_LARGE)
+            raise self._divergence(self.threshold_)
         return self
 
     def predict(self, X: ArrayLike) -> NDArray:
         return self._check_features(X) @ self.coef_ + self.intercept_
 
-    def _start_stream(self, X: NDArray, y: NDArray, centre: NDArray) -> cvar_stream.Stream:
-        with np.errstate(invalid="ignore", over="ignore"):  # the loop reports such a row
-            return cvar_stream.start_stream(
-                X, y, centre, bool(self.standardize), bool(self.fit_intercept)
-            )
+    def _weigh(
+        self, X: NDArray, y: NDArray, sample_weight: ArrayLike | None
+    ) -> tuple[NDArray, NDArray, NDArray]:
+        """The steps to take. A weight counts against the mean of all the weights so far."""
+        weights = self._check_weights(sample_weight, len(y), stream=True)
+        total, count = self._weight_seen
+        if weights is None and total == count:
+            self._weight_seen = total + len(y), count + len(y)
+            return X, y, np.empty(0)
+        weights = np.ones(len(y)) if weights is None else weights
+        totals, counts = total + weights.cumsum(), count + np.cumsum(weights > 0)
+        self._weight_seen = float(totals[-1]), int(counts[-1])
+        rows, weights = split_heavy_rows(weights / np.where(totals > 0, totals, 1) * counts)
+        return X[rows], y[rows], weights
 
-    def _divergence(self, status: int) -> DivergenceError:
-        if status == cvar_stream.THRESHOLD_DIVERGED:
+    def _start(self, X: NDArray, y: NDArray, centre: NDArray) -> Stream:
+        with np.errstate(invalid="ignore", over="ignore"):  # the loop reports such a row
+            return Stream.start(X, y, centre, bool(self.standardize), bool(self.fit_intercept))
+
+    def _divergence(self, threshold: float = 0.0) -> DivergenceError:
+        if not math.isfinite(threshold):
             return DivergenceError(
                 f"The threshold overflowed with threshold_step={self.threshold_step}. "
                 'Lower threshold_step, or leave it at "auto".'
@@ -199,16 +265,17 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
             f'Lower step_size, or leave it at "auto"{also}.'
         )
 
+    def _migrate(self, state: dict[str, Any]) -> dict[str, Any]:
+        state = {"forgetting_rate": "auto", **state, "_checked_settings": None}
+        if "_stream" in state:  # Format 1 kept Columns as rows of one array, with λ as the third.
+            rows, totals, standardize, fit_intercept = state["_stream"]
+            columns = Columns(*np.delete(rows, 2, axis=0))
+            columns.inverse_scale[-1] = fit_intercept
+            state["_stream"] = Stream(columns, totals.view(TOTALS), standardize, fit_intercept)
+            state["_automatic_ridge"] = state["ridge_"] if state["ridge"] == "auto" else 0.0
+            state["_weight_seen"] = float(totals[0]), int(totals[0])
+        return state
+
 
 def _chosen(setting: float | str, automatic: float) -> float:
     return float(automatic if isinstance(setting, str) else setting)
-
-
-def _warn_if_unsettled(reached: float, least_squares: float, steps: int) -> None:
-    if reached > 1.1 * least_squares:
-        warnings.warn(
-            f"CV@R-SGD had not settled after {steps:,} steps: least squares has a lower CV@R. "
-            "Raise n_passes or tail_fraction, or keep standardize=True.",
-            ConvergenceWarning,
-            stacklevel=5,
-        )

@@ -9,7 +9,7 @@ from riskviz.estimators.base import column_scaling
 from riskviz.learn.cvar_sgd import ridge_losses
 
 
-class LinearProblem(NamedTuple):
+class RidgeDesign(NamedTuple):
     """Losses (y − θᵀx)² + Σ penaltyⱼθⱼ², whose last coordinate is the intercept."""
 
     X: NDArray
@@ -30,21 +30,24 @@ class LinearProblem(NamedTuple):
 class LinearTable:
     """Rows in training order, as given or turned onto their standardised principal axes."""
 
-    def __init__(self, X: NDArray, y: NDArray, order: NDArray, intercept: bool, whiten: bool):
-        centre, spread = column_scaling(X, intercept)
-        baseline = float(column_scaling(y, intercept)[0])
-        standard, targets = X.take(order, axis=0), y[order] - baseline
-        standard -= centre
+    def __init__(
+        self, X: NDArray, y: NDArray, weights: NDArray | None, intercept: bool, whiten: bool
+    ) -> None:
+        centre, spread = column_scaling(X, intercept, weights)
+        baseline = float(column_scaling(y, intercept, weights)[0])
+        standard, targets = X - centre, y - baseline
         standard /= spread
-        self.variances, axes = _principal_axes(standard)
-        self.axes = axes / spread[:, None]
-        self.slopes = (targets @ standard) @ axes / (len(y) * self.variances)
+        root = np.ones(len(y)) if weights is None else np.sqrt(weights / weights.mean())
+        weighted = standard if weights is None else standard * root[:, None]
+        self.variances, axes = _principal_axes(weighted)
+        self.axes, self.weights = axes / spread[:, None], weights
+        self.slopes = (root * targets) @ weighted @ axes / (len(y) * self.variances)
         self.whiten, self.centre, self.baseline = whiten, centre, baseline
-        features = standard @ axes if whiten else X[order]
+        features = standard @ axes if whiten else X
         self.X = np.column_stack([features, np.full(len(y), intercept)])
-        self.y = targets if whiten else y[order]
+        self.y = targets if whiten else y
 
-    def problem(self, ridge: float) -> LinearProblem:
+    def design(self, ridge: float) -> RidgeDesign:
         """Whitened, the penalty is `ridge` on the coefficients of the standardised columns.
 
         Whitening changes the path to that optimum and not the optimum: correlated columns then
@@ -54,9 +57,9 @@ class LinearTable:
             coef = self.axes @ self.slopes
             theta = np.append(coef, self.baseline - coef @ self.centre)
             penalty = np.append(np.full(len(coef), ridge), 0)
-            return LinearProblem(self.X, self.y, penalty, theta, np.eye(len(coef)))
+            return RidgeDesign(self.X, self.y, penalty, theta, np.eye(len(coef)))
         stretch = 1 / np.sqrt(self.variances + ridge)
-        return LinearProblem(
+        return RidgeDesign(
             X=self.X * np.append(stretch, 1),
             y=self.y,
             penalty=np.append(ridge * stretch**2, 0),
@@ -64,11 +67,18 @@ class LinearTable:
             to_coef=self.axes * stretch,
         )
 
-    def in_data_units(self, problem: LinearProblem, theta: NDArray) -> tuple[NDArray, float]:
+    def in_data_units(self, design: RidgeDesign, theta: NDArray) -> tuple[NDArray, float]:
         """The coefficients and the intercept."""
-        coef = problem.to_coef @ theta[:-1]
+        coef = design.to_coef @ theta[:-1]
         offset = self.baseline - coef @ self.centre if self.whiten else 0.0
         return coef, float(theta[-1] + offset)
+
+
+def split_heavy_rows(weights: NDArray) -> tuple[NDArray, NDArray]:
+    """Rows to step on, and their weights. Weight 2.4 is three steps of 0.8, so none overshoots."""
+    copies = np.ceil(weights * (1 - 1e-9)).astype(int)
+    rows = np.arange(len(weights)).repeat(copies)
+    return rows, weights[rows] / copies[rows]
 
 
 def _principal_axes(X: NDArray) -> tuple[NDArray, NDArray]:

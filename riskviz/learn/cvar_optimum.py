@@ -49,9 +49,7 @@ def cvar_optimum(X: ArrayLike, y: ArrayLike, tail_fraction: float, ridge: ArrayL
 def _minimise(columns: NDArray, y: NDArray, theta: NDArray, penalty: NDArray, k: float) -> bool:
     """Mehrotra's predictor-corrector steps, changing θ in place. `columns` is Xᵀ."""
     d, n = columns.shape
-    rows = np.empty((12, n))
-    r, s, u, w, v, ds = rows[0], rows[1], rows[2], rows[3], rows[4], rows[5]
-    du, dw, stiffness, excess, work, moved = rows[6], rows[7], rows[8], rows[9], rows[10], rows[11]
+    r, s, u, w, v, ds, du, dw, stiffness, excess, work, moved = [np.empty(n) for _ in range(12)]
     t = 1.0
     _combine(columns, theta, r)
     for i in range(n):

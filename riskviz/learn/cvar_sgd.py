@@ -1,6 +1,6 @@
 """CV@R-SGD on the ridge loss ℓ = (y − θᵀx)² + Σⱼ λⱼθⱼ², and plain SGD as its special case."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,6 +21,31 @@ class Path(NamedTuple):
     updates: NDArray  # (checkpoints,) how many samples had ℓ > t so far
 
 
+@compiled(fastmath=VECTORISED, forceinline=True)
+def step(
+    x: NDArray, y: float, theta: NDArray, t: float, ridge: NDArray, rates: tuple[float, ...]
+) -> tuple[float, float]:
+    """One step on one sample, changing θ in place. Returns the new t, and the sample's loss.
+
+    With `rates` = (α, β, γ), A = 1{ℓ > t}, and both updates reading the old θ and t:
+
+        t ← t − γ (1 − A/α)          θ ← θ − (β/α) A ∇ℓ
+    """
+    tail_fraction, step_size, threshold_step = rates
+    prediction = penalty = 0.0
+    for j in range(len(theta)):
+        prediction += theta[j] * x[j]
+        penalty += ridge[j] * theta[j] * theta[j]
+    residual = y - prediction
+    loss = residual * residual + penalty
+    if not loss > t:
+        return t - threshold_step, loss
+    gain = 2 * step_size / tail_fraction
+    for j in range(len(theta)):
+        theta[j] += gain * (residual * x[j] - ridge[j] * theta[j])
+    return t + threshold_step * (1 / tail_fraction - 1), loss
+
+
 def cvar_sgd(
     X: ArrayLike,
     y: ArrayLike,
@@ -31,39 +56,26 @@ def cvar_sgd(
     ridge: ArrayLike,
     checkpoints: ArrayLike | None = None,
     threshold: float = 0.0,
+    weights: NDArray | None = None,
 ) -> Path:
     """Run from θ = 0 and t = `threshold`, one step a row, going round again after the last row.
 
     `ridge` (λ) is one number or one a feature. `checkpoints` are rising step counts, by default
-    the end of one pass.
+    the end of one pass. A row's weight multiplies both of its steps.
     """
-    X, y, penalty = as_problem(X, y, ridge)
+    X, y, ridges = as_problem(X, y, ridge)
     steps = np.array([len(y)] if checkpoints is None else checkpoints, dtype=np.int64)
-    theta, records = np.empty((len(steps), X.shape[1])), np.empty((3, len(steps)))
-    settings = float(tail_fraction), float(step_size), float(threshold_step)
-    _record(X, y, np.zeros(X.shape[1]), float(threshold), penalty, settings, steps, theta, records)
-    return Path(steps, theta, *records)
+    weights = np.full(len(y), 1.0 if weights is None else weights, dtype=np.float64)
+    rates = float(tail_fraction), float(step_size), float(threshold_step)
+    return Path(steps, *_descend(X, y, weights, float(threshold), ridges, rates, steps))
 
 
 def plain_sgd(
-    X: ArrayLike,
-    y: ArrayLike,
-    *,
-    step_size: float,
-    ridge: ArrayLike,
-    checkpoints: ArrayLike | None = None,
+    X: ArrayLike, y: ArrayLike, *, step_size: float, ridge: ArrayLike, **options: Any
 ) -> Path:
     """θ ← θ − β∇ℓ: the same loop with α = 1 and a threshold that every loss exceeds."""
-    return cvar_sgd(
-        X,
-        y,
-        tail_fraction=1,
-        step_size=step_size,
-        threshold_step=0,
-        ridge=ridge,
-        checkpoints=checkpoints,
-        threshold=-np.inf,
-    )
+    every_row: dict[str, Any] = {"tail_fraction": 1, "threshold": -np.inf, "threshold_step": 0}
+    return cvar_sgd(X, y, step_size=step_size, ridge=ridge, **every_row, **options)
 
 
 def ridge_losses(X: NDArray, y: NDArray, theta: NDArray, ridge: ArrayLike) -> NDArray:
@@ -80,64 +92,27 @@ def as_problem(X: ArrayLike, y: ArrayLike, ridge: ArrayLike) -> tuple[NDArray, N
 
 
 @compiled(fastmath=VECTORISED)
-def descend(
+def _descend(
     X: NDArray,
     y: NDArray,
-    theta: NDArray,
-    threshold: float,
-    penalty: NDArray,
-    settings: tuple[float, float, float],
-    total_loss: float,
-) -> tuple[float, float, int]:
-    """One step a row, changing θ in place. Returns t, `total_loss` + Σℓ, and how often ℓ > t.
-
-    With A = 1{ℓ > t}, and both updates reading the old θ and t:
-
-        t ← t − γ (1 − A/α)          θ ← θ − (β/α) A ∇ℓ
-    """
-    tail_fraction, step_size, threshold_step = settings
-    gain = 2 * step_size / tail_fraction
-    rise = threshold_step * (1 / tail_fraction - 1)
-    updates = 0
-    for i in range(len(y)):
-        prediction = shrinkage = 0.0
-        for j in range(len(theta)):
-            prediction += theta[j] * X[i, j]
-            shrinkage += penalty[j] * theta[j] * theta[j]
-        residual = y[i] - prediction
-        loss = residual * residual + shrinkage
-        total_loss += loss
-        if loss > threshold:
-            for j in range(len(theta)):
-                theta[j] += gain * (residual * X[i, j] - penalty[j] * theta[j])
-            threshold += rise
-            updates += 1
-        else:
-            threshold -= threshold_step
-    return threshold, total_loss, updates
-
-
-@compiled()
-def _record(
-    X: NDArray,
-    y: NDArray,
-    theta: NDArray,
-    threshold: float,
-    penalty: NDArray,
-    settings: tuple[float, float, float],
+    weights: NDArray,
+    t: float,
+    ridge: NDArray,
+    rates: tuple[float, float, float],
     checkpoints: NDArray,
-    thetas: NDArray,
-    records: NDArray,
-) -> None:
-    step, total_loss, updates = 0, 0.0, 0
+) -> tuple[NDArray, NDArray, NDArray, NDArray]:
+    alpha, beta, gamma = rates
+    theta, thetas = np.zeros(X.shape[1]), np.empty((len(checkpoints), X.shape[1]))
+    thresholds, total_losses, updates = np.empty((3, len(thetas)))
+    i, done, total_loss, in_tail = 0, 0, 0.0, 0
     for k in range(len(checkpoints)):
-        while step < checkpoints[k]:
-            start = step % len(y)
-            stop = min(len(y), start + checkpoints[k] - step)
-            threshold, total_loss, hits = descend(
-                X[start:stop], y[start:stop], theta, threshold, penalty, settings, total_loss
-            )
-            step, updates = step + stop - start, updates + hits
+        while done < checkpoints[k]:
+            w, before = weights[i], t
+            t, loss = step(X[i], y[i], theta, t, ridge, (alpha, w * beta, w * gamma))
+            total_loss += w * loss
+            in_tail += loss > before
+            i, done = (i + 1 if i + 1 < len(y) else 0), done + 1
         for j in range(len(theta)):
             thetas[k, j] = theta[j]
-        records[0, k], records[1, k], records[2, k] = threshold, total_loss, updates
+        thresholds[k], total_losses[k], updates[k] = t, total_loss, in_tail
+    return thetas, thresholds, total_losses, updates

@@ -17,7 +17,7 @@ from joblib.parallel import get_active_backend
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from riskviz.estimators.base import OnlineEstimator
+from riskviz.estimators.base import OnlineEstimator, fit_clone
 from riskviz.learn.errors import DivergenceError
 from riskviz.learn.risk import check_tail_fraction
 from riskviz.tuning.evaluation import evaluate
@@ -154,18 +154,15 @@ class _Start:
     """What all the fits of one seed share."""
 
     def __init__(self, model: Any, plan: Plan) -> None:
-        ours = isinstance(model, OnlineEstimator) and model.grid_fitter(plan.grid, *plan.train)
-        self.fit = ours or partial(_fit_clone, model, plan.train)
+        self.fit: Callable[[Record], Any] = partial(fit_clone, model, *plan.train)
+        if isinstance(model, OnlineEstimator):
+            self.fit = model.grid_fitter(plan.grid, *plan.train)
         self.validation, self.scoring_tail = plan.validation, plan.scoring_tail
         self.values = sum(map(np.size, (*plan.train, *plan.validation)))
 
     def __sizeof__(self) -> int:
         """Dask sends what is large to the cluster once, and what is small with every job."""
         return 8 * self.values
-
-
-def _fit_clone(model: Any, train: Rows, settings: Record) -> Any:
-    return clone(model).set_params(**clone(settings, safe=False)).fit(*train)
 
 
 def _record(start: _Start, settings: Record, seed: int) -> Record:

@@ -1,11 +1,12 @@
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn import datasets
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import Ridge, SGDRegressor
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
@@ -48,7 +49,10 @@ def real_table(name):
     return (PolynomialFeatures(3).fit_transform(X)[:, :100] if name == "wide" else X), y
 
 
-@parametrize_with_checks([CVaRSGDRegressor()])
+SHUFFLED = {"check_sample_weight_equivalence_on_dense_data": "Repeated rows shuffle differently."}
+
+
+@parametrize_with_checks([CVaRSGDRegressor()], expected_failed_checks=lambda _: SHUFFLED)
 def test_scikit_learn_accepts_it(estimator, check):
     check(estimator)
 
@@ -244,6 +248,7 @@ def test_a_refused_chunk_leaves_the_model_as_it_was(bad, cause, row, standardize
         ("threshold_step", "fast"),
         ("ridge", -1),
         ("n_passes", 1.5),
+        ("forgetting_rate", 2),
         ("standardize", "no"),
         ("random_state", -1),
         ("fit_intercept", False),  # valid, but not in mid-stream
@@ -282,3 +287,97 @@ def test_a_grid_search_on_the_cvar_scorer_picks_the_cautious_model():
     grid = {"cvarsgdregressor__tail_fraction": [1, 0.1]}
     search = GridSearchCV(pipeline, grid, scoring=cvar_scorer(0.1), cv=3).fit(*shocks(100))
     assert pickle.loads(pickle.dumps(search)).best_estimator_[-1].tail_fraction == 0.1
+
+
+@pytest.mark.parametrize("features", [1, 5, 20, 100])
+@pytest.mark.parametrize(("rows", "shift"), [(3000, 2), (30_000, 2), (30_000, 30)])
+def test_a_stream_follows_a_shift_in_level_and_costs_little_when_steady(features, rows, shift):
+    tails, errors = [], []
+    for seed in (100, 101, 102):
+        X, y = linear(rows + 5000, features, seed)
+        y = X.sum(axis=1) / features**0.5 + y - X @ np.linspace(1, 2, features)
+        before, after, test = np.split(np.arange(len(y)), [rows, rows + 2000])
+        models = CVaRSGDRegressor(), CVaRSGDRegressor(forgetting_rate=0), SGDRegressor()
+        for model in models:
+            model.partial_fit(X[before], y[before])
+        errors.append([np.mean((y[test] - model.predict(X[test])) ** 2) for model in models])
+        for model in models:
+            model.partial_fit(X[after], y[after] + shift)
+        tails.append([cvar((y[test] + shift - m.predict(X[test])) ** 2, 0.1) for m in models])
+    (ours, unforgetting, _), (tail, stale, peer) = np.mean(errors, 0), np.mean(tails, 0)
+    assert ours < 1.03 * unforgetting
+    assert tail < 1.5 * peer
+    assert rows == 3000 or tail < stale / 2
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("step_size", 1e-4), ("threshold_step", 0.1), ("ridge", 1), ("forgetting_rate", 0.05)],
+)
+@pytest.mark.parametrize("start", ["fit", "partial_fit"])
+def test_settings_take_effect_in_mid_stream_and_auto_comes_back(name, value, start):
+    X, y = linear(3000)
+    plain, changed = (getattr(CVaRSGDRegressor(), start)(X, y) for _ in range(2))
+    changed.set_params(**{name: value}).partial_fit(X, y)
+    assert getattr(changed, f"{name}_") == value
+    assert (changed.coef_ != plain.partial_fit(X, y).coef_).all()
+    changed.set_params(**{name: "auto"}).partial_fit(X, y)
+    assert changed.resolved_params_ == plain.resolved_params_
+
+
+def two_lines(rows, seed):
+    """A fifth of the rows lie on another line, and weigh twelve times as much."""
+    X, y = linear(rows, seed=seed)
+    heavy = np.arange(rows) % 5 == 0
+    return X, y + heavy * (1 + X[:, 0]), np.where(heavy, 12, np.arange(rows) % 2)
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+@pytest.mark.parametrize("tail_fraction", [1, 0.2])
+def test_weighted_rows_reach_the_optimum_of_repeated_rows(method, tail_fraction):
+    X, y, weights = two_lines(600 if method == "fit" else 20_000, 100)
+    model = getattr(CVaRSGDRegressor(tail_fraction, ridge=0), method)(X, y, weights * 1e-9)
+    design = np.c_[X, np.ones(len(y))].repeat(weights, axis=0)
+    best = cvar_optimum(design, y.repeat(weights), tail_fraction, 0).value
+    assert cvar((y - model.predict(X)) ** 2, tail_fraction, weights) < 1.03 * best
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_equal_weights_change_nothing_and_rows_of_no_weight_leave_no_trace(method):
+    X, y = linear()
+    expected = getattr(CVaRSGDRegressor(), method)(X[1::2], y[1::2]).predict(X)
+    spoilt_X, spoilt_y = X.copy(), y.copy()
+    spoilt_X[::2], spoilt_y[::2] = 1e9, -1e9
+    model = getattr(CVaRSGDRegressor(), method)(spoilt_X, spoilt_y, np.arange(600) % 2 * 7)
+    np.testing.assert_allclose(model.predict(X), expected)
+
+
+def test_wild_weights_neither_diverge_nor_depend_on_the_chunking():
+    X, y = linear(3000)
+    weights = np.random.default_rng(100).lognormal(0, 2, 3000) * (np.arange(3000) > 9)
+    whole, pieces = CVaRSGDRegressor().partial_fit(X, y, weights), CVaRSGDRegressor()
+    for chunk in np.split(np.arange(3000), 600):
+        pieces.partial_fit(X[chunk], y[chunk], weights[chunk])
+    np.testing.assert_allclose(pieces.coef_, whole.coef_)
+    assert min(whole.score(X, y), CVaRSGDRegressor().fit(X, y, weights).score(X, y)) > 0.98
+
+
+# Saved by riskviz 0.1.0 after the first 1,000 of the rows below, or fewer. Each comes with that
+# version's predictions for the first eight, then and after learning the other 3,000.
+FORMAT_1 = pickle.loads((Path(__file__).parent / "pickles/cvar_sgd_format1.pickle").read_bytes())
+
+
+@pytest.mark.parametrize("name", FORMAT_1)
+def test_format_1_pickles_predict_as_they_did_and_go_on_learning(name):
+    rng, saved = np.random.default_rng(100), FORMAT_1[name]
+    standard = rng.normal(size=(4000, 3))
+    X = standard * [1, 10, 0.1] + [0, 50, 1]
+    y = X @ [1, 0.2, 10] + 5 + 0.3 * rng.normal(size=4000)
+    rows = {"X": X, "Z": standard, "F": pd.DataFrame(X, columns=list("abc"))}[saved["rows"]]
+    model = pickle.loads(saved["pickle"])
+    assert model.get_params()["forgetting_rate"] == "auto"
+    if saved["predictions"]:
+        np.testing.assert_allclose(model.predict(rows[:8]), saved["predictions"], rtol=1e-12)
+    model = pickle.loads(pickle.dumps(model)).set_params(forgetting_rate=0)
+    after = model.partial_fit(rows[1000:], y[1000:]).predict(rows[:8])
+    np.testing.assert_allclose(after, saved["after"], rtol=1e-9 if saved["predictions"] else 0.01)

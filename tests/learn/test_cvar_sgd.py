@@ -46,7 +46,7 @@ def test_awkward_arrays_compile_nothing_new():
     y.flags.writeable = False
     cvar_sgd(np.asfortranarray(X), y, tail_fraction=1, **STEPS)
     cvar_sgd(X.astype(int), y[::-1], tail_fraction=0.5, checkpoints=(5,), threshold=0, **STEPS)
-    assert len(module._record.signatures) == 1
+    assert len(module._descend.signatures) == 1
 
 
 def test_rows_and_targets_must_match():
