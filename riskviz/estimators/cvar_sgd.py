@@ -215,7 +215,7 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
             )
         alpha, self.coef_ = float(self.tail_fraction), np.empty(X.shape[1])
         self.ridge_ = _chosen(self.ridge, self._automatic_ridge)
-        # An average over 1/ρ rows adds up to ρ/2 of the noise for each coefficient: under 3% in all.
+        # An average over 1/ρ rows adds up to ρ/2 of the noise for each coefficient.
         self.forgetting_rate_ = _chosen(self.forgetting_rate, min(0.002, 0.1 / (X.shape[1] + 1)))
         steps = _chosen(self.step_size, math.nan), _chosen(self.threshold_step, math.nan)
         settings = alpha, *steps, self.ridge_, self.forgetting_rate_
@@ -255,14 +255,16 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
         if not math.isfinite(threshold):
             return DivergenceError(
                 f"The threshold overflowed with threshold_step={self.threshold_step}. "
-                'Lower threshold_step, or leave it at "auto".'
+                'Lower threshold_step, or leave it at "auto".',
+                ("threshold_step",),
             )
         ridge_overshoots = self.step_size_ * self.ridge_ > self.tail_fraction
         also = f", or lower ridge={self.ridge_:g}" if ridge_overshoots else ""
         return DivergenceError(
             f"CV@R-SGD diverged: step_size={self.step_size_:g} is too large for these rows at "
             f"tail_fraction={self.tail_fraction:g}, as each step is scaled by their ratio. "
-            f'Lower step_size, or leave it at "auto"{also}.'
+            f'Lower step_size, or leave it at "auto"{also}.',
+            ("step_size", "ridge") if ridge_overshoots else ("step_size",),
         )
 
     def _migrate(self, state: dict[str, Any]) -> dict[str, Any]:

@@ -162,7 +162,7 @@ def test_automatic_steps_work_in_every_frame(frame, method):
 
 
 def test_a_million_rows_stream_through_a_state_of_fixed_size():
-    model, sizes = CVaRSGDRegressor(0.1), set()
+    model, sizes = CVaRSGDRegressor(0.1, forgetting_rate=0), set()
     for seed in range(100, 110):
         sizes.add(len(pickle.dumps(model.partial_fit(*linear(100_000, seed=seed)))))
     np.testing.assert_allclose(model.coef_, np.linspace(1, 2, 4), atol=0.003)
