@@ -7,6 +7,16 @@ WEB = Path(__file__).with_name("web")
 PLOTLY = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
 
 
-def joined(*names: str) -> str:
+def joined(*patterns: str) -> str:
     """Files of `web/` as one text, since a widget's script cannot import its neighbours."""
-    return "\n".join((WEB / name).read_text(encoding="utf-8") for name in names)
+    paths = (path for pattern in patterns for path in sorted(WEB.glob(pattern)))
+    return "\n".join(path.read_text(encoding="utf-8") for path in paths)
+
+
+def script() -> str:
+    """Declares `mount`: see web/page/mount.js."""
+    return joined("page/*.js", "panels/*.js")
+
+
+def style() -> str:
+    return joined("page/*.css", "panels/*.css", "layouts/*.css")

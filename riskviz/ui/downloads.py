@@ -1,45 +1,35 @@
-"""What a visitor takes away: a figure's numbers, and the Python for a page."""
+"""What a visitor takes away: a figure's numbers, a lesson's own files, or the page as Python."""
 
-import html
-from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from riskviz.lessons.kit import Figure
-from riskviz.lessons.kit.picture import csv_text
+from riskviz.lessons.kit.spreadsheet import figure_csv
+from riskviz.ui import scene
 from riskviz.ui.session import Session
 
 
-def figure_csv(figure: Figure) -> str:
-    """One row a plotted point, or a cell of a shaded grid."""
-    return csv_text(
-        [html.unescape(cell) if isinstance(cell, str) else cell for cell in row]
-        for row in _rows(figure)
-    )
-
-
-def _rows(figure: Figure) -> Iterator[list[Any]]:
-    x_title, y_title = (axis.get("title", {}).get("text") for axis in (figure.x, figure.y))
-    yield ["series", x_title or "x", y_title or "y", "value"]
-    for number, trace in enumerate(figure.traces, start=1):
-        if trace.get("visible") is False:
-            continue
-        x, y = np.asarray(trace["x"]), np.asarray(trace["y"])
-        if "z" in trace:
-            x, y = np.meshgrid(x, y)
-        values = np.resize(np.ravel(trace["z"] if "z" in trace else trace.get("text", "")), x.size)
-        for point in zip(x.ravel().tolist(), y.ravel().tolist(), values.tolist(), strict=True):
-            yield [trace.get("name") or f"series {number}", *point]
+def file(session: Session, wanted: dict[str, Any]) -> tuple[str, bytes]:
+    """The name and content of the wanted `panel` or `file`; with neither, of the script."""
+    picture, lesson = scene.shown(session)[0], session.lesson.name
+    if isinstance(figure := picture.panels.get(wanted.get("panel", "")), Figure):
+        name, text = f"{lesson}-{wanted['panel']}.csv", figure_csv(figure)
+    elif "file" in wanted:
+        name, text = wanted["file"], picture.files[wanted["file"]]()
+    else:
+        name, text = f"riskviz_{lesson}.py", script(session)
+    # Without a byte-order mark, Excel on Windows garbles Greek.
+    return name, text.encode("utf-8-sig" if name.endswith(".csv") else "utf-8")
 
 
 def script(session: Session) -> str:
-    table_code = session.lesson.table_code
-    arguments = [repr(session.lesson.name), *["data=table"] * bool(table_code)]
+    arguments = [repr(session.lesson.name)]
     arguments += [f"{name}={value!r}" for name, value in session.settings.items()]
+    if session.view.frames > 1:
+        arguments.append(f"frame={session.frame}")
+    if session.pin:
+        arguments.append(f"pin={session.pinned!r}")
     lines = [
         "import riskviz\n",
-        *[table_code] * bool(table_code),
         "# riskviz.show takes the same arguments, and gives the live page in a notebook.",
         "figures = riskviz.figures(",
         *(f"    {argument}," for argument in arguments),

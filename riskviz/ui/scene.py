@@ -1,97 +1,128 @@
-"""A session as the plain data that the browser draws."""
+"""A session as the plain data that the browser draws. Keys that hold HTML say so."""
 
-import json
-from collections.abc import Sequence
-from dataclasses import asdict, replace
+import base64
+import math
+from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from riskviz.lessons.kit import Figure, Picture, Table
-from riskviz.lessons.kit.picture import Trace
+from riskviz.course.typeset import equations, with_terms
+from riskviz.lessons.kit import Challenge, Custom, Figure, Picture, Prediction, Table
+from riskviz.lessons.kit.ghosts import with_ghosts
+from riskviz.ui.controls import controls
 from riskviz.ui.session import Session
 
-Packed = tuple[str, list[bytes]]
+Scene = dict[str, Any]
 
 
-def pack(panel: Figure | Table) -> Packed:
-    """A panel as JSON text, with its numeric arrays taken out as float64 buffers."""
-    buffers: list[bytes] = []
-
-    def take_out(value: Any) -> Any:
-        array = np.asarray(value)
-        if array.ndim == 0 or array.dtype.kind not in "fiu":
-            return array.tolist()
-        buffers.append(array.astype("<f8").tobytes())
-        return {"buffer": len(buffers) - 1, "shape": array.shape}
-
-    if isinstance(panel, Figure):
-        content = {"title": panel.title, "spec": panel.spec(), "pick": panel.pick is not None}
-    else:
-        content = asdict(panel)
-    return json.dumps(content, default=take_out), buffers
+def compose(session: Session) -> Scene:
+    return of_settings(session) | of_frame(session)
 
 
-def unzip(packed: dict[str, Packed]) -> tuple[list[tuple[str, str, int]], list[bytes]]:
-    """Each panel's name, text and number of buffers; and all the buffers in one list."""
-    panels = [(name, text, len(buffers)) for name, (text, buffers) in packed.items()]
-    return panels, [buffer for _, buffers in packed.values() for buffer in buffers]
-
-
-def ghost(trace: Trace, first: bool) -> Trace:
-    """A pinned run's mark: pale, and broad or hollow, so that colour is not the only sign."""
-    faint = trace | {"visible": True, "opacity": 0.35, "hoverinfo": "skip", "hovertemplate": None}
-    faint |= {"name": "pinned", "showlegend": first, "legendrank": 2000}
-    if trace.get("mode") == "markers" and "marker" in trace:
-        colour = trace["marker"].get("color") if "line" not in trace["marker"] else "#848b99"
-        hollow = {"symbol": "circle-open", "color": colour, "line": {"width": 2}}
-        return faint | {"marker": hollow | {"size": trace["marker"].get("size")}, "opacity": 0.7}
-    if "line" in trace:
-        faint["line"] = trace["line"] | {"width": 2 * trace["line"].get("width", 2)}
-    return faint
-
-
-def with_ghosts(picture: Picture, pinned: Picture) -> Picture:
-    panels = dict(picture.panels)
-    for name, earlier in pinned.panels.items():
-        if isinstance(now := panels.get(name), Figure) and isinstance(earlier, Figure):
-            panels[name] = _over_ghosts(now, earlier)
-    return replace(picture, panels=panels)
-
-
-def _over_ghosts(now: Figure, earlier: Figure) -> Figure:
-    marked = [trace for trace in earlier.traces if trace.get("meta") == "ghost"]
-    ghosts = [ghost(trace, index == 0) for index, trace in enumerate(marked)]
-    pick = now.pick
-    shifted = (lambda trace, point: pick(trace - len(ghosts), point)) if pick else None
-    return replace(now, traces=[*ghosts, *now.traces], pick=shifted)
-
-
-def compose(session: Session) -> tuple[Picture, dict[str, Any]]:
-    """The picture on the page, ghosts included, and the words around it."""
-    view, picture, was = session.view, session.picture(), {}
-    if session.pin:
-        pinned = view.draw(session.pin.run, session.frame)
-        picture = with_ghosts(picture, pinned)
-        was = {score.label: score.text for score in pinned.scores}
-    words = {
-        "key": f"{session.lesson.name}/{view.name}",
-        "grid": view.grid,
-        "present": list(picture.panels),
-        "sentence": picture.sentence,
-        "notice": picture.notice,
-        "scores": [[score.label, score.text, was.get(score.label)] for score in picture.scores],
-        "tries": view.tries,
-        "moment": picture.moment,
+def of_settings(session: Session) -> Scene:
+    """The parts that stay as they are during Play."""
+    lesson, view, settings = session.lesson, session.view, session.settings
+    views = lesson.views if session.shows("view") else ()
+    everything = session.only is None
+    presets = session.presets if view.presets and everything else {}
+    pinned = [(lesson.declared[name], was, settings[name]) for name, was in session.pinned.items()]
+    return {
+        "key": f"{lesson.name}/{view.name}",
+        "lesson": lesson.name,
+        "title": lesson.title,
+        "view": view.name,
+        "views": [{"name": each.name, "label": each.label} for each in views],
+        "questionHtml": with_terms(view.question),
+        "grid": list(view.grid),
+        "equationsHtml": equations(lesson, settings),
+        "controls": _plain(controls(session)),
+        "only": session.only,
+        "presets": list(presets),
+        "preset": next((name for name, each in presets.items() if each == settings), ""),
+        "triesHtml": [with_terms(text) for text in view.tries],
+        "challenges": [_challenge(each, session.run) for each in view.challenges],
+        "predictions": [_prediction(each, session) for each in view.predictions if everything],
+        "frames": view.frames,
+        "rate": view.frame_rate,
+        "poke": view.poke and {"panel": view.poke.figure, "hint": view.poke.hint},
+        "points": len(settings["points"]) if view.poke else 0,
+        "pinned": session.pin
+        and [f"{p.label} {p.describe(was)} → {p.describe(now)}" for p, was, now in pinned],
     }
-    return picture, words
 
 
-def changes_since_pin(session: Session) -> Sequence[str] | None:
+def of_frame(session: Session) -> Scene:
+    picture, was = shown(session)
+    return {
+        "frame": session.frame,
+        "moment": picture.moment,
+        "sentenceHtml": with_terms(picture.sentence),
+        "notice": picture.notice,
+        "scores": [
+            {"labelHtml": with_terms(score.label), "text": score.text, "was": was.get(score.label)}
+            for score in picture.scores
+        ],
+        "panels": {name: pack(panel) for name, panel in picture.panels.items()},
+        "files": list(picture.files),
+    }
+
+
+def shown(session: Session) -> tuple[Picture, dict[str, str]]:
+    """The picture on the page, ghosts included, and the pinned run's scores."""
     if session.pin is None:
-        return None
-    return [
-        f"{parameter.label} {parameter.describe(before)} → {parameter.describe(now)}"
-        for name, parameter in session.lesson.declared.items()
-        if (before := session.pin.settings[name]) != (now := session.settings[name])
-    ]
+        return session.picture(), {}
+    pinned = session.view.draw(session.pin.run, session.frame)
+    return with_ghosts(session.picture(), pinned), {s.label: s.text for s in pinned.scores}
+
+
+def _challenge(challenge: Challenge, run: Any) -> dict[str, Any]:
+    goals = [{"text": goal.text, "met": bool(goal.met)} for goal in challenge.goals(run)]
+    return {"html": with_terms(challenge.text), "text": challenge.text, "goals": goals}
+
+
+def _prediction(prediction: Prediction, session: Session) -> dict[str, Any]:
+    """The verdict is given only after a guess, and only while its run is on the page."""
+    guess = session.guesses.get(prediction.question)
+    on_page = guess is not None and session.settings == session.from_defaults(prediction.settings)
+    right, why = prediction.verdict(session.run) if on_page else (None, "")
+    return {
+        "questionHtml": with_terms(prediction.question),
+        "answers": [list(answer) for answer in prediction.answers.items()],
+        "guess": guess,
+        "right": right,
+        "whyHtml": with_terms(why),
+    }
+
+
+def pack(panel: Figure | Table | Custom) -> dict[str, Any]:
+    """A panel as JSON data. Its `kind` names the script that draws it."""
+    match panel:
+        case Figure():
+            kind, content = "plot", {"spec": panel.spec(), "pick": panel.pick is not None}
+        case Table():
+            kind, content = "table", asdict(panel)
+        case Custom():
+            kind, content = panel.kind, panel.content
+    title = {"title": panel.title, "titleHtml": with_terms(panel.title)}
+    return {**_plain(content), **title, "kind": kind}
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no NaN, and writes numbers slowly, so arrays go as their bytes."""
+    match value:
+        case str() | None:
+            return value
+        case float():
+            return float(value) if math.isfinite(value) else None
+        case Mapping():
+            return {key: _plain(each) for key, each in value.items()}
+        case list() | tuple():
+            return [_plain(each) for each in value]
+        case np.ndarray() if value.ndim and value.dtype.kind in "fiu":
+            text = base64.b64encode(value.astype("<f8").tobytes()).decode()
+            return {"dtype": "f8", "bdata": text, "shape": list(value.shape)}
+        case np.ndarray() | np.generic():
+            return _plain(value.tolist())
+    return value

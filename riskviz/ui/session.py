@@ -1,12 +1,15 @@
-"""One visitor's state in one lesson. No widgets."""
+"""One visitor's state in one lesson."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from riskviz import lessons
 from riskviz.lessons.kit import Choice, Lesson, Picture, Progress, Settings, View
 from riskviz.lessons.kit.lesson import combine
 from riskviz.lessons.kit.parameters import MAX_POINTS
+
+KEPT_STUDIES = 20
 
 
 @dataclass(frozen=True)
@@ -23,41 +26,53 @@ class Session:
         self.only = only  # the controls to show, if not all
         self.run = self.view.run(settings)
         self.frame = self.view.opening_frame
-        self.pin: Pin | None = None
-        self._opened_with = settings
-        self._studies: dict[str, tuple[Settings, Progress]] = {}
+        self.guesses: dict[str, str] = {}  # a prediction's question to the answer given
+        self._pins: dict[str, Pin | None] = {}
+        self._studies: dict[str, Progress] = {}
+
+    @classmethod
+    def shown(
+        cls, name: str, /, frame: int | None = None, pin: Settings | None = None, **settings: Any
+    ) -> "Session":
+        """The session that `riskviz.show` opens for these arguments."""
+        session = cls(*lessons.load(name, **settings))
+        if frame is not None:
+            session.seek(session.view.frame.check(frame))
+        if pin is not None:
+            session.pin_to(session.resolved(session.settings | pin)[1])
+        return session
 
     @property
     def view(self) -> View:
         return self.lesson.view(self.settings)
 
-    def change(self, changes: Settings) -> None:
-        lesson, checked, problems = self.lesson.resolve(changes)
+    def shows(self, control: str) -> bool:
+        return self.only is None or control in self.only
+
+    def resolved(self, changes: Settings) -> tuple[Lesson, Settings]:
+        lesson, settings, problems = self.lesson.resolve(changes, self.settings)
         if problems:
             raise ValueError(" ".join(problems))
-        self.adopt(lesson, {name: checked[name] for name in changes})
+        return lesson, settings
 
-    def adopt(self, lesson: Lesson, changes: Settings) -> None:
-        """Move to `lesson`, keeping each setting whose default it shares with the current one."""
-        before, after = self.lesson.defaults, lesson.defaults
-        kept = {
-            name: value
-            for name, value in self.settings.items()
-            if name in after and before[name] == after[name]
-        }
-        settings = lesson.resolve(kept)[1] | changes
+    def change(self, changes: Settings) -> None:
+        self.move(*self.resolved(changes))
+
+    def move(self, lesson: Lesson, settings: Settings) -> None:
         view = lesson.view(settings)
         self.run = view.run(settings)
-        if lesson is not self.lesson:
-            self._studies.clear()
-        if view is not self.view:
-            self.frame, self.pin = view.opening_frame, None
+        if (view.name, view.frames) != (self.view.name, self.view.frames):
+            self.frame = view.opening_frame
         self.lesson, self.settings = lesson, settings
 
+    def from_defaults(self, changes: Settings, *kept: str) -> Settings:
+        """The defaults with `changes`, in this view and on this problem."""
+        kept = ("view", *self.lesson.premises, *kept)
+        now = {name: value for name, value in self.settings.items() if name in kept}
+        return self.lesson.defaults | now | changes
+
     def reset(self) -> None:
-        # Hidden controls cannot be set again, so such a page returns to where it opened.
-        home = self.lesson.defaults if self.only is None else self._opened_with
-        self.change(home | {"view": self.view.name})
+        self.change(self.from_defaults({}))
         self.frame = self.view.opening_frame
 
     @property
@@ -65,13 +80,16 @@ class Session:
         """All the settings that each preset stands for. The seed and added points are kept."""
         named = self.view.presets
         named = named if {} in named.values() else {"Defaults": {}, **named}
-        kept = {k: v for k, v in self.settings.items() if k in ("view", "seed", "points")}
-        return {name: self.lesson.defaults | kept | preset for name, preset in named.items()}
+        return {name: self.from_defaults(each, "seed", "points") for name, each in named.items()}
 
     def apply_preset(self, name: str) -> None:
-        # Only what differs: a preset that changes the data brings other defaults with it.
-        wanted = self.presets[name]
-        self.change({k: v for k, v in wanted.items() if v != self.settings.get(k)})
+        self.change(self.presets[name])
+
+    def predict(self, index: int, answer: str) -> None:
+        prediction = self.view.predictions[index]
+        self.change(self.from_defaults(prediction.settings))
+        self.frame = self.view.frames - 1
+        self.guesses[prediction.question] = answer
 
     def seek(self, frame: int) -> None:
         self.frame = min(max(frame, 0), self.view.frames - 1)
@@ -86,25 +104,42 @@ class Session:
             label = list(choice.options).index(self.settings[choice.name])
         self.change({"points": (*points, (float(f"{x:.4g}"), float(f"{y:.4g}"), label))})
 
-    def pin_to(self, settings: Settings | None) -> None:
-        self.pin = None if settings is None else Pin(settings, self.view.run(settings))
+    @property
+    def _pin_key(self) -> str:
+        return repr([self.settings.get(name) for name in ("view", *self.lesson.premises)])
 
     @property
-    def study_key(self) -> Settings:
+    def pin(self) -> Pin | None:
+        """Each view keeps its own, for each problem."""
+        return self._pins.get(self._pin_key)
+
+    def pin_to(self, settings: Settings | None) -> None:
+        pin = None if settings is None else Pin(settings, self.view.run(settings))
+        self._pins[self._pin_key] = pin
+
+    @property
+    def pinned(self) -> Settings:
+        """The pinned run's settings, where they differ from the current ones."""
+        earlier = self.pin.settings if self.pin else {}
+        return {k: v for k, v in earlier.items() if v != self.settings.get(k, v)}
+
+    @property
+    def study_key(self) -> str:
         """The settings that this view's study depends on."""
         ignored = self.view.study.ignores if self.view.study else ()
-        return {name: value for name, value in self.settings.items() if name not in ignored}
+        return repr(sorted(item for item in self.settings.items() if item[0] not in ignored))
 
     @property
     def progress(self) -> Progress | None:
         """How far the study has come with the current settings."""
-        key, progress = self._studies.get(self.view.name, (None, None))
-        return progress if key == self.study_key else None
+        return self._studies.get(self.study_key)
 
     def record(self, progress: Progress) -> None:
-        if progress.picture is None and self.progress:
-            progress = replace(progress, picture=self.progress.picture)
-        self._studies[self.view.name] = self.study_key, progress
+        earlier = self._studies.pop(self.study_key, progress)
+        picture = progress.picture or earlier.picture
+        self._studies[self.study_key] = replace(progress, picture=picture)
+        if len(self._studies) > KEPT_STUDIES:
+            del self._studies[next(iter(self._studies))]
 
     def picture(self) -> Picture:
         study = self.progress.picture if self.progress else None

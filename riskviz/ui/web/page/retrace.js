@@ -33,3 +33,13 @@ function retrace(plot, traces) {
     module.style(plot);
   });
 }
+
+// Where the axes are in the plot, in pixels.
+function plotArea({ _fullLayout: { xaxis, yaxis } }) {
+  return { left: xaxis._offset, top: yaxis._offset, width: xaxis._length, height: yaxis._length };
+}
+
+// The x and y at these shares of the axes.
+function valuesAt({ _fullLayout: { xaxis, yaxis } }, [across, up]) {
+  return [xaxis.p2d(across * xaxis._length), yaxis.p2d((1 - up) * yaxis._length)];
+}

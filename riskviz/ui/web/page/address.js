@@ -1,0 +1,38 @@
+// The browser's address holds the page, and its history holds the way there.
+
+const ADDRESS_DELAY_MS = 150; // browsers refuse history changes that come too often
+
+function address(page) {
+  let timer;
+  let theme = new URLSearchParams(location.search).get("theme");
+  // Where Reset leads when a link hides controls: each lesson's link, as it was first opened.
+  const homes = history.state?.homes ?? {};
+
+  // Built from the kernel's query alone, since the browser's own may hold an access token.
+  const write = () => {
+    clearTimeout(timer);
+    if (!page.scene || page.line.awaits("open")) return;
+    const fields = new URLSearchParams(page.scene.query);
+    for (const [name, value] of Object.entries(page.wanted)) fields.set(name, typeof value === "string" ? value : JSON.stringify(value));
+    if (theme) fields.set("theme", theme);
+    history.replaceState({ homes }, "", `?${fields.toString().replaceAll("%2C", ",")}`);
+  };
+  page.listen(window, "popstate", () => page.ask({ do: "open", query: location.search }, "open"));
+  return {
+    write,
+    home: () => homes[page.scene.lesson],
+    update() {
+      if (page.scene?.only) homes[page.scene.lesson] ??= page.scene.query;
+      clearTimeout(timer);
+      timer = setTimeout(write, ADDRESS_DELAY_MS);
+    },
+    push() {
+      write();
+      history.pushState({ homes }, "");
+    },
+    setTheme(chosen) {
+      theme &&= chosen;
+      write();
+    },
+  };
+}

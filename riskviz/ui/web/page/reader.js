@@ -1,0 +1,53 @@
+// The chapter beside the figure. The figure follows the section that is being read.
+
+const READING_LINE = 0.35; // how far down the text the eye is taken to be
+const READING_DELAY_MS = 120; // sections that only fly past get no figure
+
+function reader(page) {
+  const element = h("article.rv-chapter", { tabindex: 0, "aria-label": "This lesson's text", hidden: true });
+  let chapter, reading, timer;
+
+  const sections = () => [...element.querySelectorAll(":scope > section")];
+  const mark = (section) => {
+    reading = section;
+    sections().forEach((each, index) => each.classList.toggle("rv-current", index === section));
+  };
+  const follow = () => {
+    if (!chapter) return;
+    const line = element.scrollTop + Math.min(element.scrollTop, READING_LINE * element.clientHeight);
+    const section = Math.max(0, sections().findLastIndex((each) => each.offsetTop <= line));
+    if (section === reading) return;
+    mark(section);
+    page.ask({ do: "read", section }, "read");
+  };
+  let turnedTo; // a turn to a short section must not count as reading the one after it
+  element.addEventListener("scroll", () => {
+    clearTimeout(timer);
+    if (element.scrollTop !== turnedTo) timer = setTimeout(follow, READING_DELAY_MS);
+  });
+  element.addEventListener("click", (event) => {
+    const lesson = event.target.closest("a[data-lesson]")?.dataset.lesson;
+    if (!lesson || page.options.frozen || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    page.navigate({ do: "go", lesson });
+  });
+
+  const onward = ({ href, lesson, label }) => h("p.rv-chapter-next", {},
+    h("a", { href: href ?? `?lesson=${lesson}&chapter=1`, "data-lesson": lesson }, `Next lesson: ${label}`));
+  return {
+    element,
+    update(scene) {
+      element.hidden = !scene.chapter;
+      page.root.classList.toggle("rv-reading", Boolean(scene.chapter));
+      if (scene.chapter !== chapter) {
+        chapter = scene.chapter;
+        const build = () => chapter && [...chapter.map((html) => markup("section", html)), scene.next && onward(scene.next)];
+        if (fill(element, chapter, build)) reading = undefined;
+      }
+      if (!chapter || scene.section === reading || (reading !== undefined && page.line.awaits("read"))) return;
+      mark(scene.section);
+      element.scrollTop = scene.section ? sections()[scene.section].offsetTop : 0;
+      turnedTo = element.scrollTop;
+    },
+  };
+}
