@@ -10,8 +10,6 @@ import sys
 import time
 from dataclasses import dataclass
 
-import psutil
-
 from riskviz.lessons.kit import Number
 
 CHROMIUM = os.environ.get("RISKVIZ_CHROMIUM") or shutil.which("chromium")
@@ -31,12 +29,10 @@ window.plotted = (root = document) => JSON.stringify(
   (_, value) => (ArrayBuffer.isView(value) ? [...value] : value),
 ) + [...root.querySelectorAll("table")].map((table) => table.textContent);
 """
-ANSWERED = """([root, query]) => {
-  const {scene} = root.querySelector(".rv-stage");
-  return scene.query !== query && !scene.study?.running;
-}"""
-OVERFLOWING = """[...document.querySelectorAll(
-  "#rendered_cells, .rv-sentence, .rv-guide, .rv-controls, .rv-tools, .rv-question"
+ANSWERED = "([root, query]) => root.scene.query !== query && !root.scene.study?.running"
+# The boxes in which something has to be scrolled to.
+OVERFLOWING = """(root = document) => [...root.querySelectorAll(
+  ".rv-page, .rv-sentence, .rv-guide-body, .rv-controls, .rv-tools, .rv-question, .rv-sheet"
 )].filter((box) => box.scrollHeight > box.clientHeight + 2 || box.scrollWidth > box.clientWidth + 2)
   .map((box) => box.className)"""
 
@@ -49,13 +45,6 @@ class Served:
     @property
     def url(self):
         return f"http://127.0.0.1:{self.port}/"
-
-    def kernels(self, with_id=""):
-        found = []
-        for child in psutil.Process(self.process.pid).children(recursive=True):
-            with contextlib.suppress(psutil.Error):
-                found += [child] * (f"kernel-{with_id}" in " ".join(child.cmdline()))
-        return found
 
 
 def wait_until(condition, seconds=60):
@@ -109,9 +98,10 @@ def new_page(browser, viewport=LAPTOP, **options):
 
 
 def open_page(page, url):
+    """Open a link, and wait until the page is drawn and live."""
     page.goto(url, wait_until="commit")
-    page.wait_for_selector(".rv-cell figure")
-    page.wait_for_selector(".rv-footer")
+    page.wait_for_selector("[data-live] .rv-cell > *")
+    page.wait_for_function("drawn.scene")
     return page
 
 
@@ -133,22 +123,21 @@ def choose(page, navigation, index, key):
 
 def move_every_slider(page, root, skip=()):
     """Move each slider in `root` and see other data plotted, then move it back. Gives labels."""
-    if root.locator(".rv-fold:not(.mod-active)").count():
-        root.locator(".rv-fold").click()
     element, moved = root.element_handle(), set()
-    for handle in root.locator(".noUi-handle").all():
-        label = wait_until(lambda handle=handle: handle.get_attribute("aria-label"))
+    root.locator(".rv-more").evaluate("more => more.open = true")
+    for slider in root.locator(".rv-controls input[type=range]").all():
+        label = slider.get_attribute("aria-label")
         if label in skip:
             continue
         before = page.evaluate("plotted", element)
-        at, top = (float(handle.get_attribute(f"aria-value{part}")) for part in ("now", "max"))
-        there, back = ("ArrowLeft", "ArrowRight") if at == top else ("ArrowRight", "ArrowLeft")
-        for key in (there, back):
-            query = root.locator(".rv-stage").evaluate("stage => stage.scene.query")
-            handle.press(key)
+        at_top = slider.input_value() == slider.get_attribute("max")
+        for key in ("ArrowLeft", "ArrowRight") if at_top else ("ArrowRight", "ArrowLeft"):
+            query = element.evaluate("root => root.scene.query")
+            slider.press(key)
             page.wait_for_function(ANSWERED, arg=[element, query])
             if page.evaluate("plotted", element) != before:
                 moved.add(label)
+    root.locator(".rv-more").evaluate("more => more.open = false")
     return moved
 
 

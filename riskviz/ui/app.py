@@ -18,8 +18,8 @@ class Page(anywidget.AnyWidget):
     _css = assets.style()
     whole_course = traitlets.Bool().tag(sync=True)
 
-    def __init__(self, session: Session | None = None) -> None:
-        super().__init__(whole_course=session is None)
+    def __init__(self, session: Session | None = None, **widget_options: Any) -> None:
+        super().__init__(whole_course=session is None, **widget_options)
         self.visit = Visit(self.send, session)
         self.on_msg(self._receive)
 
