@@ -27,7 +27,8 @@ LIDAR_SHA256 = "29825164f8cefaf4e34cd32af362785d7179e2f19ac8f768e3ca8dbcf49df9cf
 TIMEOUT_SECONDS = 3
 
 # Every slider move asks for the data again, and must not wait on a network that is down.
-_failed_downloads: set[Path] = set()
+# A forked process, which is a new visitor's, tries afresh.
+_failed_downloads: set[tuple[int, Path]] = set()
 
 
 class DataUnavailableError(ValueError):
@@ -83,7 +84,7 @@ def fetch_lidar() -> Path:
     path = lidar_path()
     if lidar_is_cached():
         return path
-    if path not in _failed_downloads:
+    if (os.getpid(), path) not in _failed_downloads:
         import pooch
 
         downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
@@ -91,7 +92,7 @@ def fetch_lidar() -> Path:
             pooch.retrieve(LIDAR_URL, LIDAR_SHA256, path.name, path.parent, downloader=downloader)
             return path
         except (OSError, ValueError):  # No connection, no writable cache, or the wrong hash.
-            _failed_downloads.add(path)
+            _failed_downloads.add((os.getpid(), path))
     wrong_file = " The file there now is not that one." if os.path.exists(path) else ""
     raise DataUnavailableError(
         f"The LIDAR data could not be downloaded. To supply it, save {LIDAR_URL} as {path}, "

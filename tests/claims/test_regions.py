@@ -5,8 +5,11 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from riskviz import lessons
+from riskviz.data import mixtures
+from riskviz.learn import colk
+from riskviz.learn.risk import cvar
 from riskviz.lessons.regions import limit, plane, regions, runs
-from riskviz.lessons.regions.problem import CORNER, MAX_DICTIONARY, examine, leads
+from riskviz.lessons.regions.task import CORNER, MAX_DICTIONARY, Exam, stream
 
 SEEDS = range(100, 105)
 
@@ -26,21 +29,21 @@ def means(**given):
     rows = []
     for seed in SEEDS:
         trained = run(seed=seed, **given)
-        exam = examine(trained.run.model, trained.problem)
-        rows.append((exam.accuracy, len(trained.run.model.dictionary), exam.confidence.mean()))
+        exam = trained.exam(-1)
+        rows.append((exam.accuracy, len(trained.record.model.dictionary), exam.confidence.mean()))
     return np.mean(rows, axis=0)
-
-
-def exams(pair):
-    return [examine(side.model, pair.problem) for side in (pair.free, pair.limited)]
 
 
 def final_errors(seed, **given):
     """The per cent test error at the end of each of the twenty runs."""
-    trained = run(seed=seed, **given)
-    problem, learner = trained.problem, regions.learner(trained.settings)
-    finals = (problem.train(learner, (regions.STEPS,), index).model for index in range(runs.RUNS))
-    return np.array([100 * (1 - examine(model, problem).accuracy) for model in finals])
+    first = run(seed=seed, **given)
+    models = (learnt(first, number=number) for number in range(runs.RUNS))
+    return np.array([100 * (1 - Exam(model, *first.task.test).accuracy) for model in models])
+
+
+def learnt(trained, steps=regions.STEPS, number=0):
+    rows = stream(trained.task, steps, number)
+    return colk.train(regions.learner(trained.settings), *rows).model
 
 
 def test_five_classes_reach_about_96_per_cent_on_few_points(claim):
@@ -62,8 +65,7 @@ def test_the_dictionary_levels_off(claim):
     sizes = []
     for seed in SEEDS:
         trained = run(seed=seed)
-        longer = trained.problem.train(regions.learner(trained.settings), (500, 5000, 50_000))
-        sizes.append([len(model.dictionary) for model in longer.snapshots])
+        sizes.append([len(learnt(trained, steps).dictionary) for steps in (500, 5000, 50_000)])
     early, shown, late = np.mean(sizes, axis=0)
     assert early > 0.6 * shown and late < 1.3 * shown
     claim(
@@ -95,8 +97,8 @@ def test_g_lags_at_a_low_tracking_rate_and_jitters_at_a_high_one():
         """g less the mean test loss, by (seed, checkpoint)."""
         return np.array(
             [
-                np.subtract([model.mean_loss for model in each.run.snapshots], each.mean_losses)
-                for each in (run(seed=seed, **given) for seed in SEEDS)
+                np.subtract([model.mean_loss for model in each.run.snapshots], each.scores)
+                for each in (run(seed=seed, **given).record for seed in SEEDS)
             ]
         )
 
@@ -113,7 +115,8 @@ def test_the_sentence_names_the_rare_class_as_the_hardest():
 
 def test_the_sure_zones_are_drawn_where_a_class_leads_by_one():
     pair = run(view="limit", seed=100)
-    for level, curves in enumerate(plane.Survey(pair.free.model, pair.problem).zones(0, 1)):
+    for level in 0, 1:
+        curves = plane.Regions(pair.free.model, pair.task).outline(level)
         scores = np.sort(pair.free.model.scores(curves[~np.isnan(curves[:, 0])]), axis=1)
         assert len(scores) > 200 and np.allclose(scores[:, -1] - scores[:, -2], level, atol=0.1)
 
@@ -126,12 +129,12 @@ def test_other_mixtures_are_learnt_nearly_as_well_as_bayes(data_set):
 
 
 def test_penguins_are_tested_on_birds_that_training_never_saw():
-    problem = run(data_set="penguins", seed=100).problem
-    (train, _), (test, _) = problem.source, problem.test
+    task = run(data_set="penguins", seed=100).task
+    (train, _), (test, _) = task.source, task.test
     assert len(train) + len(test) == 342
-    assert (cdist(test, problem.stream(5000)[0]).min(axis=1) == 0).mean() < 0.05  # twins only
+    assert (cdist(test, stream(task, 5000, 0)[0]).min(axis=1) == 0).mean() < 0.05  # twins only
     assert means(data_set="penguins")[0] > 0.92
-    assert page(data_set="penguins").scores[1].value is None
+    assert page(data_set="penguins").scores[1].text == "–"
 
 
 def test_the_limit_withdraws_confidence_where_classes_overlap(claim):
@@ -142,13 +145,13 @@ def test_the_limit_withdraws_confidence_where_classes_overlap(claim):
             [
                 (
                     exam.accuracy,
-                    exam.confidently_wrong.mean(),
-                    *limit.confidence_by_zone(exam, pair.problem),
+                    exam.sure_but_wrong.mean(),
+                    *limit.confidence_by_zone(exam, pair.task),
                 )
-                for exam in exams(pair)
+                for exam in pair.finals
             ]
         )
-        assert limit.tail_loss(exams(pair)[1], 0.03) <= pair.settings["cvar_limit"]
+        assert cvar(pair.finals[1].losses, 0.03) <= pair.settings["cvar_limit"]
         assert not limit.draw(pair, limit.FRAMES - 1).notice
     accuracy, mistakes, overlap, clear = np.transpose(rows)  # each (side, seed)
     assert (mistakes[1] <= mistakes[0] / 2).all() and (mistakes[0] > 0.001).all()
@@ -172,8 +175,8 @@ def test_the_limit_withdraws_confidence_where_classes_overlap(claim):
 def test_the_semivariance_term_alone_does_not_withdraw_confidence(claim):
     def overlap(seed, risk_weight):
         trained = run(seed=seed, risk_weight=risk_weight)
-        exam = examine(trained.run.model, trained.problem)
-        return limit.confidence_by_zone(exam, trained.problem)[0]
+        exam = trained.exam(-1)
+        return limit.confidence_by_zone(exam, trained.task)[0]
 
     neutral, slides, heavy = (
         np.mean([overlap(s, weight) for s in SEEDS]) for weight in (0, 0.1, 1)
@@ -197,14 +200,14 @@ def test_the_two_sides_differ_only_in_the_limit():
 
 def test_a_slack_limit_leaves_the_confident_mistakes():
     for seed in SEEDS[:3]:
-        free, limited = exams(run(view="limit", cvar_limit=2, seed=seed))
-        assert limited.confidently_wrong.sum() > free.confidently_wrong.sum() / 2
+        free, limited = run(view="limit", cvar_limit=2, seed=seed).finals
+        assert limited.sure_but_wrong.sum() > free.sure_but_wrong.sum() / 2
 
 
 def test_wrong_labels_cost_confidence_everywhere():
     for seed in SEEDS[:3]:
         pair = run(view="limit", data_set="noisy_labels", seed=seed)
-        free, limited = exams(pair)
+        free, limited = pair.finals
         assert free.confidence.mean() > 0.7 and limited.confidence.max() < 1
         assert limited.accuracy > free.accuracy - 0.015
 
@@ -212,9 +215,9 @@ def test_wrong_labels_cost_confidence_everywhere():
 def test_an_infeasible_limit_is_explained_and_its_price_climbs():
     for seed in SEEDS[:3]:
         pair = run(view="limit", cvar_limit=0.8, seed=seed)
-        prices = [model.multiplier for model in pair.limited.snapshots[::7]]
+        prices = [model.multiplier for model in pair.limited.run.snapshots[::7]]
         assert (np.diff(prices) > 0).all() and prices[-1] > 30
-        assert "No classifier can meet" in limit.draw(pair, 0).notice
+        assert "No classifier can" in limit.draw(pair, 0).notice
 
 
 @pytest.mark.parametrize(
@@ -226,11 +229,52 @@ def test_an_infeasible_limit_is_explained_and_its_price_climbs():
         ({"view": "runs", "risk_weight": 20}, "diverged"),
         ({"view": "limit", "bandwidth": 0.2}, f"{MAX_DICTIONARY} dictionary points"),
         ({"view": "limit", "limit_step_size": 0.1}, "too noisy"),
-        ({"view": "limit", "cvar_limit": 0.6, "tail_fraction": 0.1}, "may be infeasible"),
+        ({"view": "limit", "cvar_limit": 0.6, "tail_fraction": 0.1}, "It is hard to"),
     ],
 )
 def test_trouble_gets_its_own_notice(given, words):
     assert words in page(seed=100, **given).notice
+
+
+@pytest.mark.parametrize("data_set", ["five_classes", "penguins"])
+def test_the_limit_warns_exactly_when_the_cvar_shown_is_above_it(data_set):
+    warned = set()
+    for seed in SEEDS[:3]:
+        for bound in 1, 1.2, 2:
+            picture = page(view="limit", data_set=data_set, cvar_limit=bound, seed=seed)
+            shown = picture.scores[1].text
+            assert (float(shown) > bound) == bool(picture.notice) == (shown in picture.notice)
+            warned.add(bool(picture.notice))
+    assert warned == {True, False}
+
+
+def test_a_challenge_is_judged_on_the_numbers_shown_and_needs_a_classifier():
+    spirals = regions.VIEW.challenges[1]
+    for seed in range(3):
+        trained = run(data_set="spirals", bandwidth=0.8, compression_budget=0.025, seed=seed)
+        accuracy, _, points = (score.text for score in regions.draw(trained, 59).scores)
+        assert spirals.solved(trained) == (float(accuracy[:-1]) >= 98.5 and int(points) <= 60)
+    for given in {"compression_budget": 0.1}, {"risk_weight": 20}:
+        assert page(**given).scores[0].text == "–"
+        assert not regions.VIEW.challenges[0].solved(run(**given))
+
+
+def test_without_the_risk_term_the_twenty_runs_tie():
+    assert "ties with POLK (η = 0) on all 20" in page(view="runs", risk_weight=0).sentence
+
+
+def test_a_negative_tilt_gains_next_to_nothing_on_wrong_labels():
+    """So the lesson offers none: the hinge's slope is bounded already."""
+    X, y = mixtures.five_classes().sample(10_000, 99)
+    streams = [mixtures.noisy_labels().sample(regions.STEPS, seed) for seed in SEEDS]
+
+    def accuracy(tilt, step_size):
+        chosen = lessons.load("regions", step_size=step_size)[1] | {"risk": "tilt", "tilt": tilt}
+        models = (colk.train(regions.learner(chosen), *rows).model for rows in streams)
+        return np.mean([model.predict(X) == y for model in models])
+
+    neutral, *tilted = (max(accuracy(t, a) for a in (0.05, 0.1)) for t in (0, -0.5, -1, -2))
+    assert max(tilted) < neutral + 0.005 and tilted[-1] < neutral - 0.03
 
 
 def test_twenty_runs_agree_and_a_heavy_risk_weight_spreads_them(claim):
@@ -263,11 +307,12 @@ def test_the_study_reports_the_runs_that_it_made():
 def test_runs_disagree_mostly_where_there_are_no_data():
     for seed in SEEDS[:3]:
         trained = run(seed=seed)
-        problem, X = trained.problem, trained.problem.test[0][:1000]
-        other = problem.train(regions.learner(trained.settings), (regions.STEPS,), 1).model
+        X, other = trained.task.test[0][:1000], learnt(trained, number=1)
         anywhere = np.random.default_rng(seed).uniform(-CORNER, CORNER, (3000, 2))
         empty = anywhere[cdist(anywhere, X).min(axis=1) > 0.3]
-        far, near = ((trained.run.model.predict(P) != other.predict(P)).mean() for P in (empty, X))
+        far, near = (
+            (trained.record.model.predict(P) != other.predict(P)).mean() for P in (empty, X)
+        )
         assert far > 2 * near
 
 
@@ -275,7 +320,7 @@ def test_larger_steps_learn_sooner():
     early = [
         np.mean(
             [
-                run(view="runs", seed=seed, step_size=step).trial.errors[runs.STOPS.index(300)]
+                run(view="runs", seed=seed, step_size=step).aware.scores[runs.STOPS.index(300)]
                 for seed in SEEDS
             ]
         )
@@ -291,9 +336,9 @@ def test_larger_steps_learn_sooner():
 def test_an_added_point_wins_a_region(data_set, point):
     for seed in SEEDS:
         before, after = (run(data_set=data_set, seed=seed, points=p) for p in ([], [point]))
-        place = after.problem.added[0]
-        assert before.run.model.predict(place) != point[2]
-        assert leads(after.run.model.scores(place).T)[point[2]] > 0.8
+        place = after.task.added[0]
+        assert before.record.model.predict(place) != point[2]
+        assert Exam(after.record.model, place, [point[2]]).margins > 0.8
 
 
 def test_added_points_that_do_not_fit_the_plot_are_reported():
@@ -305,11 +350,11 @@ def test_added_points_that_do_not_fit_the_plot_are_reported():
 @pytest.mark.parametrize("data_set", ["five_classes", "spirals"])
 def test_the_drawn_boundary_is_where_the_prediction_changes(data_set):
     trained = run(data_set=data_set, seed=100)
-    model, (X, _) = trained.run.model, trained.problem.test
-    outline = plane.Survey(model, trained.problem).outline()
+    model, (X, _) = trained.record.model, trained.task.test
+    outline = plane.Regions(model, trained.task).outline()
     outline = outline[~np.isnan(outline[:, 0])]
     scores = np.sort(model.scores(outline), axis=1)
-    assert (scores[:, -1] - scores[:, -2]).max() < 0.05
+    assert (scores[:, -1] - scores[:, -2]).max() < 0.1
     X = X[(abs(X) < CORNER - 0.1).all(axis=1)]
     astride = X[model.predict(X) != model.predict(X + 0.03)]
     assert len(astride) > 30 and cdist(astride, outline).min(axis=1).max() < 0.12

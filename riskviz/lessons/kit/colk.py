@@ -1,74 +1,28 @@
 """What COLK's lessons share. `dataclasses.replace` gives a parameter another default or range."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from riskviz.learn import colk
+from riskviz.learn.colk import COLK
 from riskviz.lessons.kit import marks
 from riskviz.lessons.kit.parameters import Number, Settings
 from riskviz.lessons.kit.picture import Figure, Score, Trace
 
-STEP_SIZE = Number(
-    "step_size",
-    "α step size",
-    0.02,
-    "How far each sample moves f. Large steps learn fast and stay noisy.",
-    0.002,
-    1,
-)
-TRACKING_RATE = Number(
-    "tracking_rate",
-    "β tracking rate",
-    0.01,
-    "How fast g follows the mean loss. Only losses above g get extra weight.",
-    0.001,
-    1,
-)
-RIDGE = Number(
-    "ridge",
-    "λ ridge",
-    0.001,
-    "The penalty λ/2 ‖f‖². Every step shrinks f by 1 − λα.",
-    0.0001,
-    0.5,
-    zero=True,
-)
-COMPRESSION_BUDGET = Number(
-    "compression_budget",
-    "ε compression budget",
-    0.002,
-    "How far dropping dictionary points may move f in one step. Larger keeps fewer.",
-    0.00001,
-    0.3,
-    valid=(0, 1),
-)
-RISK_WEIGHT = Number(
-    "risk_weight",
-    "η risk weight",
-    0.1,
-    "How much the risk term, the spread of losses above their mean, counts. At 0, COLK is POLK.",
-    0.01,
-    5,
-    zero=True,
-)
-BANDWIDTH = Number(
-    "bandwidth",
-    "c bandwidth",
-    0.06,
-    "The width of each Gaussian bump. Narrow bumps follow detail and need more points.",
-    0.01,
-    0.5,
-)
-
-_FIELDS = frozenset(field.name for field in fields(colk.Settings))
+STEP_SIZE = Number.of(COLK["step_size"], 0.002, 1)
+TRACKING_RATE = Number.of(COLK["tracking_rate"], 0.001, 1)
+RIDGE = Number.of(COLK["ridge"], 0.0001, 0.5, default=0.001, zero=True)
+COMPRESSION_BUDGET = Number.of(COLK["compression_budget"], 0.00001, 0.3, valid=(0, 1))
+RISK_WEIGHT = Number.of(COLK["risk_weight"], 0.01, 5, zero=True)
+BANDWIDTH = Number.of(COLK["bandwidth"], 0.01, 0.5)
 
 
 def learner_settings(settings: Settings, **fixed: Any) -> colk.Settings:
     """Those of a lesson's settings that COLK knows by name, overlaid with `fixed`."""
-    return colk.Settings(**{name: settings[name] for name in _FIELDS & settings.keys()} | fixed)
+    return colk.Settings(**{name: settings[name] for name in COLK if name in settings} | fixed)
 
 
 def stop_notice(run: colk.Run, name: str = "COLK") -> str:
@@ -82,12 +36,8 @@ def stop_notice(run: colk.Run, name: str = "COLK") -> str:
             f"points that keeps this page live. Raise ε compression budget{wider}."
         )
     if run.status == "diverged":
-        boosted = settings.risk_weight > 0 and settings.risk_cap != 0
-        cause = "updates, enlarged by the risk term," if boosted else "updates"
-        return (
-            f"{name} diverged at step {step + 1:,}: {cause} overshot their samples. "
-            f"Lower α step size{' or η risk weight' if boosted else ''}."
-        )
+        culprits = " or ".join(COLK[each].label for each in settings.overshooting)
+        return f"{name} diverged at step {step + 1:,}, as its steps overshot. Lower {culprits}."
     if not len(run.model.rows):
         return (
             f"{name} ended with no points: ε is too large for its bumps. "
@@ -123,12 +73,18 @@ class Record:
     def notice(self) -> str:
         if (stopped := stop_notice(self.run, self.name)) or not self.failure:
             return stopped
-        return f"{self.name} learnt nothing: f is still nearly flat. Raise α step size."
+        return f"{self.name} learnt nothing: a flat line fits as well. Raise α, or lower ε or λ."
 
     def line(self, frame: int, colour: str, **style: Any) -> Trace:
         """The scores up to this frame."""
         upto = slice(frame + 1)
         return marks.line(self.checkpoints[upto], self.scores[upto], self.name, colour, **style)
+
+    def curve(self, frame: int, x: np.ndarray, colour: str, **style: Any) -> Trace:
+        """f along one input. A run that has stopped has none."""
+        stopped = self.checkpoints[frame] > self.model.steps
+        y = np.where(stopped, np.nan, self.at(frame).predict(x[:, None]))
+        return marks.line(x, y, self.name, colour, **style)
 
     def card(self, label: str, frame: int = -1, format: str = ".3g") -> Score:
         return Score(label, self.scores[frame], format)
@@ -170,7 +126,7 @@ def size_line(run: colk.Run, steps: int, name: str, colour: str, **style: Any) -
     """The dictionary's size over the first `steps` steps, at no more than 200 of them."""
     sizes = np.r_[0, run.sizes[:steps]]
     at = np.linspace(0, len(sizes) - 1, min(len(sizes), 200)).round().astype(int)
-    return marks.line(at, sizes[at], name, colour, **{"ghost": True, **style})
+    return marks.line(at, sizes[at], name, colour, ghost=True, series=name or "dictionary", **style)
 
 
 def size_figure(lines: Sequence[Trace], x: dict[str, Any], limit: int) -> Figure:

@@ -27,7 +27,7 @@ def colk_marks(model: Model, x: np.ndarray) -> list[Trace]:
 
 def added_points(points: Sequence[Sequence[float]]) -> Trace:
     x, y, _ = np.reshape(points, (-1, 3)).T
-    return marks.dots(x, y, "added" if len(x) else "", marks.PURPLE, symbol="star", size=14)
+    return marks.added_points(x, y)
 
 
 def with_gaps(values: Any) -> np.ndarray:

@@ -132,7 +132,7 @@ def added_points(x: ArrayLike, y: ArrayLike, labels: ArrayLike | None = None) ->
     return trace
 
 
-def no_result(x: ArrayLike, y_axis: dict[str, Any], **real: Any) -> Trace:
+def no_result(x: ArrayLike, y_axis: dict[str, Any], /, **real: Any) -> Trace:
     """Runs that stopped or learnt nothing: grey crosses along the top, unlike any score."""
     top = np.full(np.shape(x), _edges(y_axis)[1])
     name = "no result" if len(top) else ""

@@ -5,6 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from riskviz.lessons.kit.picture import Picture
 
 Job = TypeVar("Job")
@@ -40,6 +43,12 @@ def gather(
         results.append(measure(job))
         due = done % every == 0 or done == len(jobs)
         yield Progress(done, len(jobs), summary(results) if due else None)
+
+
+def median(scores: ArrayLike) -> Any:
+    """Across runs, the first axis. A run with no result ranks last, so it flatters no one."""
+    middle = np.median(np.where(np.isnan(scores), np.inf, scores), axis=0)
+    return np.where(np.isinf(middle), np.nan, middle)[()]
 
 
 def best(candidates: Sequence[Job], score: Callable[[Job], float]) -> Job:

@@ -7,39 +7,38 @@ import numpy as np
 
 from riskviz.learn import colk
 from riskviz.learn.risk import cvar
-from riskviz.lessons.kit import Figure, Picture, Poke, Score, Settings, View, marks
+from riskviz.lessons.kit import Figure, Picture, Poke, Score, Settings, View, marks, words
+from riskviz.lessons.kit.colk import Record
+from riskviz.lessons.kit.exercises import Goal, Prediction
 from riskviz.lessons.regions import plane
-from riskviz.lessons.regions.problem import (
-    CONFIDENT,
-    MAX_DICTIONARY,
-    Exam,
-    Problem,
-    checkpoints,
-    examine,
-    pose,
-)
+from riskviz.lessons.regions.regions import HINGE
+from riskviz.lessons.regions.task import CONFIDENT, MAX_DICTIONARY, Exam, Task, checkpoints, pose
 
 STEPS, FRAMES = 20_000, 50
-BUDGET_PER_STEP = 0.8  # ε/α
-MULTIPLIER_STEP = 0.005
+STOPS = checkpoints(STEPS, FRAMES, power=1.5)
+BUDGET_PER_STEP, MULTIPLIER_STEP = 0.8, 0.005  # ε/α, and s
 MOST_RINGS = 150
-CLIMBING = 0.05  # the mean excess over b, in the run's second half, that counts as a miss
-
-# Moving b or a leaves the unconstrained run as it was.
-_train = lru_cache(maxsize=2)(Problem.train)
+SIDES = ("no limit", "with limit")
 
 
 @dataclass(frozen=True)
 class Pair:
     settings: Settings
-    problem: Problem
-    free: colk.Run
-    limited: colk.Run
+    task: Task
+    free: Record  # Both are scored by ν.
+    limited: Record
+    finals: list[Exam]
+
+
+@lru_cache(maxsize=2)  # Moving b or a leaves the free run as it was.
+def _train(task: Task, name: str, learner: colk.Settings) -> tuple[Record, Exam]:
+    record = task.train(name, learner, STOPS, lambda model: model.multiplier)
+    return record, Exam(record.model, *task.test)
 
 
 def run(settings: Settings) -> Pair:
     """Two runs on one stream that differ only in the limit."""
-    free = colk.Settings(
+    learner = colk.Settings(
         loss="hinge",
         step_size=settings["limit_step_size"],
         compression_budget=BUDGET_PER_STEP * settings["limit_step_size"],
@@ -49,122 +48,99 @@ def run(settings: Settings) -> Pair:
         average=True,
         max_points=MAX_DICTIONARY,
     )
-    limit = {name: settings[name] for name in ("cvar_limit", "tail_fraction")}
-    problem, stops = pose(settings), checkpoints(STEPS, FRAMES, power=1.5)
-    runs = _train(problem, free, stops), problem.train(replace(free, **limit), stops)
-    return Pair(settings, problem, *runs)
-
-
-def tail_loss(exam: Exam, tail_fraction: float) -> float:
-    """The CV@R of the hinge loss on the test points."""
-    return cvar(np.maximum(1 - exam.margins, 0), tail_fraction)
-
-
-def confidence_by_zone(exam: Exam, problem: Problem) -> list[float]:
-    """The mean confidence where classes overlap most, and where they are clear."""
-    return [float(exam.confidence[zone].mean()) for zone in problem.zones]
+    task, limit = pose(settings), {name: settings[name] for name in ("cvar_limit", "tail_fraction")}
+    free, before = _train(task, "with no limit", learner)
+    limited, after = _train(task, "with the limit", replace(learner, **limit))
+    return Pair(settings, task, free, limited, [before, after])
 
 
 def draw(pair: Pair, frame: int) -> Picture:
-    problem = pair.problem
-    models = pair.free.snapshots[frame], pair.limited.snapshots[frame]
-    free, limited = (examine(model, problem) for model in models)
-    notice = _stop_notice(pair) or _limit_notice(pair)
+    task, records = pair.task, (pair.free, pair.limited)
+    last = frame == FRAMES - 1
+    exams = pair.finals if last else [Exam(each.at(frame), *task.test) for each in records]
+    sound = np.isfinite([each.scores[frame] for each in records])
+    risks = np.where(sound, [cvar(e.losses, pair.settings["tail_fraction"]) for e in exams], np.nan)
+    rings = np.where(sound, [exam.sure_but_wrong.sum() for exam in exams], np.nan)
+    price, y = (
+        pair.limited.line(frame, marks.BLUE, ghost=True, showlegend=False),
+        marks.axis("ν", 0, 30),
+    )
     return Picture(
         {
-            "free": _map("No limit", models[0], free, problem),
-            "limited": _map("With the CV@R limit", models[1], limited, problem),
-            "multiplier": _multiplier(pair.limited.snapshots[: frame + 1]),
+            "free": _map("No limit", pair.free.at(frame), exams[0], task),
+            "limited": _map("With the CV@R limit", pair.limited.at(frame), exams[1], task),
+            "multiplier": Figure("The limit's price", [price], marks.axis("step", 0, STEPS), y),
         },
-        _sentence(pair, free, limited, brief=bool(notice)),
-        [
-            Score("sure but wrong, no limit", int(free.confidently_wrong.sum()), ",.0f"),
-            Score("sure but wrong, with limit", int(limited.confidently_wrong.sum()), ",.0f"),
-            Score("accuracy, no limit", free.accuracy, ".1%"),
-            Score("accuracy, with limit", limited.accuracy, ".1%"),
-        ],
-        notice=notice,
-        moment=f"step {max(model.steps for model in models):,} of {STEPS:,}",
+        _sentence(task, *exams) if sound.all() else "There is no pair of classifiers to compare.",
+        [Score(f"test CV@R, {side}", risk, ".2f") for side, risk in zip(SIDES, risks, strict=True)]
+        + [Score(f"sure but wrong, {side}", n) for side, n in zip(SIDES, rings, strict=True)],
+        notice=_notice(pair),
+        moment=words.moment(STOPS[frame], STEPS),
     )
 
 
-def _map(title: str, model: colk.Model, exam: Exam, problem: Problem) -> Figure:
-    survey = plane.Survey(model, problem)
-    borders, sure = survey.zones(0, CONFIDENT)
-    x, y = problem.units.to_plot(problem.test[0][exam.confidently_wrong][:MOST_RINGS]).T
-    rings = marks.dots(x, y, "sure but wrong", marks.INK, symbol="circle-open", size=8)
+def _map(title: str, model: colk.Model, exam: Exam, task: Task) -> Figure:
+    regions = plane.Regions(model, task)
+    x, y = task.units.to_plot(task.test[0][exam.sure_but_wrong]).T
+    rings = marks.dots(
+        x[:MOST_RINGS], y[:MOST_RINGS], "sure but wrong", marks.INK, symbol="circle-open", size=8
+    )
     rings["marker"]["line"] = {"width": 1.8}
     traces = [
-        survey.shading(),
-        plane.boundary(borders, colour=marks.GREY, width=1),
-        plane.boundary(sure, "sure inside (a lead of 1)", dash="dot", ghost=True),
-        *plane.samples(problem, STEPS, min(model.steps, plane.SHOWN_ROWS // 2)),
-        rings,
+        regions.shading(),
+        plane.boundary(regions.outline(), colour=marks.GREY, width=1),
+        plane.boundary(
+            regions.outline(CONFIDENT), "sure inside (a lead of 1)", dash="dot", ghost=True
+        ),
+        *plane.samples(task, STEPS, min(model.steps, plane.SHOWN_ROWS // 2)),
+        rings | {"real": {"x": x, "y": y}},
     ]
-    return plane.figure(title, traces, problem)
+    return plane.figure(title, traces, task)
 
 
-def _multiplier(models: list[colk.Model]) -> Figure:
-    steps, prices = np.array([(0, 0), *((model.steps, model.multiplier) for model in models)]).T
-    line = marks.line(steps, prices, "", marks.RISK_AWARE, ghost=True)
-    return Figure(
-        "ν, the limit's price", [line], marks.axis("step", 0, STEPS), marks.axis("", 0, 30)
-    )
+def confidence_by_zone(exam: Exam, task: Task) -> list[float]:
+    """The mean confidence where classes overlap most, and where they are clear."""
+    return [float(exam.confidence[zone].mean()) for zone in task.zones]
 
 
-def _sentence(pair: Pair, free: Exam, limited: Exam, *, brief: bool) -> str:
-    share, problem = pair.settings["tail_fraction"], pair.problem
-    sentence = (
-        f"The worst {100 * share:.3g}% of {len(free.margins):,} test losses average "
-        f"{tail_loss(free, share):.2f} with no limit and {tail_loss(limited, share):.2f} with it."
-    )
-    if brief:
-        return sentence
-    if problem.zones:
-        before, after = (confidence_by_zone(exam, problem) for exam in (free, limited))
-        sentence += (
+def _sentence(task: Task, free: Exam, limited: Exam) -> str:
+    told = f"The limit takes accuracy from {free.accuracy:.1%} to {limited.accuracy:.1%}."
+    if task.zones:
+        before, after = confidence_by_zone(free, task), confidence_by_zone(limited, task)
+        told += (
             f" Confidence goes from {before[0]:.2f} to {after[0]:.2f} where classes overlap, and "
             f"from {before[1]:.2f} to {after[1]:.2f} where they are clear."
         )
-    fixed = f"Both fix η = λ = 0 and ε = {BUDGET_PER_STEP:g}α, and show f's running average."
-    return f"{sentence} {plane.footnote(problem) or fixed}"
+    return f"{told} {plane.footnote(task)}".strip()
 
 
-def _stop_notice(pair: Pair) -> str:
-    """The shared notice names ε and η, which this view does not offer."""
-    for name, run in ("with the limit", pair.limited), ("with no limit", pair.free):
-        stopped = f"The learner {name} stopped at step {run.model.steps:,}"
-        if run.status == "full":
-            return (
-                f"{stopped}, at the {MAX_DICTIONARY} dictionary points that keep this page live. "
-                "Raise c bandwidth or b CV@R limit."
-            )
-        if run.status == "diverged":
-            return f"{stopped}: it diverged, as its steps overshot. Lower α step size."
-    return ""
-
-
-def _limit_notice(pair: Pair) -> str:
+def _notice(pair: Pair) -> str:
+    """The kit's notices name ε and η, which this view does not offer."""
+    for record in pair.limited, pair.free:
+        if record.failure:
+            why = "its steps overshot. Lower α step size."
+            if record.failure == "full":
+                why = f"it had {MAX_DICTIONARY} dictionary points. Raise c bandwidth or b."
+            return f"The learner {record.name} stopped at step {record.model.steps:,}: {why}"
     limit, share = pair.settings["cvar_limit"], pair.settings["tail_fraction"]
-    middle, last = pair.limited.snapshots[FRAMES // 2], pair.limited.model
-    excess = (last.multiplier - middle.multiplier) / (MULTIPLIER_STEP * (last.steps - middle.steps))
-    if excess < CLIMBING:
+    risk = Score("", cvar(pair.finals[1].losses, share), ".2f")
+    if Goal(risk, at_most=limit).met:
         return ""
-    if limit >= 1:
-        return (
-            "ν is still climbing. f = 0 would meet this limit, but the steps are too noisy to "
-            "keep to it. Lower α step size or raise b CV@R limit."
-        )
-    best = pair.problem.bayes_accuracy
-    if best is not None and 1 - best >= share:
-        return (
-            "No classifier can meet this limit, so ν grows without end: even the Bayes rule fills "
-            "the tail with mistakes, each costing 1 or more. Raise b CV@R limit."
-        )
-    return (
-        "ν is still climbing, so this limit may be infeasible: each mistake costs 1 or more, "
-        "which b below 1 has little room for. Raise b CV@R limit."
-    )
+    why = "The steps are too noisy, or ν is still catching up. Lower α step size, or raise b."
+    if limit < 1:
+        verdict = "No classifier can" if 1 - pair.task.bayes_accuracy >= share else "It is hard to"
+        why = f"{verdict} keep it below 1 here, as each mistake costs 1 or more. Raise b."
+    elif isinstance(pair.task.source, tuple):
+        seen = cvar(Exam(pair.limited.model, *pair.task.source).losses, share)
+        why = f"The limit acts on the few training rows, where the CV@R is {seen:.2f}."
+    return f"The test CV@R ends at {risk.text}, above the limit b = {words.number(limit)}. {why}"
+
+
+def _where_it_gives_way(pair: Pair) -> tuple[str, str]:
+    before, after = (confidence_by_zone(exam, pair.task) for exam in pair.finals)
+    overlap, clear = np.divide(after, before)
+    why = f"It keeps {overlap:.0%} of it where classes overlap, and {clear:.0%} where clear."
+    return words.verb(clear, overlap, "clear", "overlap", "alike"), why
 
 
 VIEW = View(
@@ -172,12 +148,23 @@ VIEW = View(
     label="Risk limit",
     question="Can a classifier learn where not to be sure?",
     controls=(
-        *("data_set", "cvar_limit", "tail_fraction"),
-        *("limit_step_size", "bandwidth", "point_class"),
+        "data_set",
+        "cvar_limit",
+        "tail_fraction",
+        "limit_step_size",
+        "bandwidth",
+        "point_class",
     ),
     grid=("free free limited limited multiplier",),
     run=run,
     draw=draw,
+    equations=(
+        HINGE,
+        r"\min\; \mathbb{E}\ell \;\text{ with }\; \mathrm{CV@R}_a(\ell) \le b",
+        r"f \leftarrow f - \alpha\,\frac{1 + \nu A / a}{1 + \nu}\,\nabla\ell",
+        r"\nu \leftarrow (\nu + s\,(t + (\ell - t)_+ / a - b))_+",
+    ),
+    slider=("cvar_limit", (0.8, 1.1, 1.25, 1.35, 1.5, 1.75, 2)),
     frames=FRAMES,
     tries=(
         "Raise b to 2, then lower it. The crowded middle turns pale, and the rings vanish.",
@@ -190,5 +177,13 @@ VIEW = View(
         "Infeasible": {"cvar_limit": 0.8},
         "Moons": {"data_set": "moons"},
     },
-    poke=Poke("limited", "Click the right-hand map to add a labelled point.", "point_class"),
+    predictions=(
+        Prediction(
+            "Tighten the limit to b = 1.25. Where does the classifier lose more of its confidence?",
+            {"overlap": "Where classes overlap", "clear": "Where they are clear", "alike": "Alike"},
+            {"cvar_limit": 1.25},
+            _where_it_gives_way,
+        ),
+    ),
+    poke=Poke("limited", "Click “With the CV@R limit” to add a labelled point.", "point_class"),
 )

@@ -1,134 +1,131 @@
 """The first view: COLK's decision regions and the few points that carry them."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from riskviz.learn import colk
-from riskviz.lessons.kit import Challenge, Figure, Picture, Poke, Score, Settings, View, marks
-from riskviz.lessons.kit.colk import learner_settings, size_figure, size_line, stop_notice
+from riskviz.lessons.kit import Figure, Picture, Poke, Score, Settings, View, marks, words
+from riskviz.lessons.kit.colk import Record, learner_settings, size_figure, size_line
+from riskviz.lessons.kit.exercises import Challenge, Condition, Goal, Prediction
 from riskviz.lessons.regions import plane
-from riskviz.lessons.regions.problem import (
-    MAX_DICTIONARY,
-    Exam,
-    Problem,
-    checkpoints,
-    examine,
-    pose,
-)
+from riskviz.lessons.regions.task import MAX_DICTIONARY, Exam, Task, checkpoints, pose
 
 STEPS, FRAMES = 5000, 60
 STOPS = checkpoints(STEPS, FRAMES, power=3)
 LOSS_ROWS = 400  # of the test, for the mean loss that g is drawn against
-CONTROLS = (
-    *("data_set", "step_size", "tracking_rate", "ridge"),
-    *("compression_budget", "risk_weight", "bandwidth"),
+CONTROLS = ("data_set", "compression_budget", "bandwidth", "step_size", "ridge", "risk_weight")
+HINGE = r"\ell = (1 - f_y(x) + \max_{k \ne y} f_k(x))_+"
+EQUATIONS = (
+    HINGE,
+    r"\min\; \mathbb{E}\ell + \eta\,\mathbb{E}(\ell - g)_+^2 + \tfrac{\lambda}{2}\|f\|^2",
+    r"g \leftarrow (1 - \beta)\,g + \beta\,\ell",
+    r"f \leftarrow f - \alpha\,\nabla, \text{ compressed by } \varepsilon",
+    r"\kappa(d, x) = \exp(-\|d - x\|^2 / 2c^2)",
 )
 
 
 @dataclass(frozen=True)
-class Trained:
+class Classifier:
     settings: Settings
-    problem: Problem
-    run: colk.Run
-    mean_losses: list[float]  # at each of STOPS
+    task: Task
+    record: Record  # scored by the mean loss on test points
+
+    def exam(self, frame: int) -> Exam | None:
+        sound = np.isfinite(self.record.scores[frame])
+        return Exam(self.record.at(frame), *self.task.test) if sound else None
+
+    def cards(self, exam: Exam | None, frame: int) -> list[Score]:
+        return [
+            Score("test accuracy", exam.accuracy if exam else None, ".1%"),
+            Score("Bayes accuracy", self.task.bayes_accuracy, ".1%"),
+            Score("dictionary points", len(self.record.at(frame).dictionary)),
+        ]
 
 
-def learner(settings: Settings) -> colk.Settings:
-    return learner_settings(settings, loss="hinge", cvar_limit=None, max_points=MAX_DICTIONARY)
+def learner(settings: Settings, **changes: float) -> colk.Settings:
+    fixed = {"loss": "hinge", "cvar_limit": None, "max_points": MAX_DICTIONARY}
+    return learner_settings(settings | fixed | changes)
 
 
-def run(settings: Settings) -> Trained:
-    problem = pose(settings)
-    trained = problem.train(learner(settings), STOPS)
-    X, y = (part[:LOSS_ROWS] for part in problem.test)
-    losses = [float(model.losses(X, y).mean()) for model in trained.snapshots]
-    return Trained(settings, problem, trained, losses)
+def run(settings: Settings) -> Classifier:
+    task = pose(settings)
+    X, y = (part[:LOSS_ROWS] for part in task.test)
+    record = task.train("COLK", learner(settings), STOPS, lambda model: model.losses(X, y).mean())
+    return Classifier(settings, task, record)
 
 
-def draw(trained: Trained, frame: int) -> Picture:
-    problem, model = trained.problem, trained.run.snapshots[frame]
-    survey, exam = plane.Survey(model, problem), examine(model, problem)
+def draw(result: Classifier, frame: int) -> Picture:
+    task, record, exam = result.task, result.record, result.exam(frame)
+    model = record.at(frame)
+    regions = plane.Regions(model, task)
     traces = [
-        survey.shading(),
-        plane.boundary(survey.outline(), ghost=True),
-        *plane.samples(problem, STEPS, model.steps, main=True),
-        marks.dictionary_dots(*problem.units.to_plot(model.dictionary).T),
+        regions.shading(),
+        plane.boundary(regions.outline(), ghost=True),
+        *plane.samples(task, STEPS, model.steps, legend=True),
+        marks.dictionary_dots(*task.units.to_plot(model.dictionary).T),
     ]
-    sizes = size_line(trained.run, model.steps, "", marks.INK)
+    sizes = size_line(record.run, model.steps, "", marks.INK)
     return Picture(
         {
-            "regions": plane.figure(
-                "Decision regions, deeper where more confident", traces, problem
-            ),
+            "regions": plane.figure("Decision regions, deeper where more confident", traces, task),
             "size": size_figure([sizes], marks.axis("step", 0, STEPS), MAX_DICTIONARY),
-            "loss": _loss_figure(trained, frame),
+            "loss": _loss_figure(record, frame),
         },
-        _sentence(trained, model, exam),
-        [
-            Score("test accuracy", exam.accuracy, ".1%"),
-            Score("Bayes accuracy", problem.bayes_accuracy, ".1%"),
-            Score("dictionary points", len(model.dictionary), ".0f"),
-        ],
-        notice=stop_notice(trained.run),
-        moment=f"step {model.steps:,} of {STEPS:,}",
+        _sentence(task, model, exam) if exam else "There is no classifier to score.",
+        result.cards(exam, frame),
+        notice=record.notice,
+        moment=words.moment(STOPS[frame], STEPS),
     )
 
 
-def _loss_figure(trained: Trained, frame: int) -> Figure:
-    models = trained.run.snapshots[: frame + 1]
-    steps, tracked = np.transpose([(model.steps, model.mean_loss) for model in models])
-    traces = [
-        marks.line(steps, trained.mean_losses[: frame + 1], "on test points", dash="dot", width=2),
-        marks.line(steps, tracked, "g, at the rate β", marks.RISK_AWARE, width=2, ghost=True),
-    ]
+def _loss_figure(record: Record, frame: int) -> Figure:
+    measured = record.line(frame, marks.INK, dash="dot", width=2) | {"name": "on test points"}
+    tracked = [model.mean_loss for model in record.run.snapshots[: frame + 1]]
+    tracked_while_sound = np.where(np.isnan(measured["y"]), np.nan, tracked)
+    g = marks.line(measured["x"], tracked_while_sound, "g", marks.RISK_AWARE, width=2, ghost=True)
     x = marks.axis("step", 1, STEPS, log=True, tickformat=",")
-    return Figure("g tracks the mean loss", traces, x, marks.axis("hinge loss", -0.05, 1.3))
+    return Figure("The mean loss, and g", [measured, g], x, marks.axis("hinge loss", -0.05, 1.3))
 
 
-def _worst_class(exam: Exam, problem: Problem) -> str:
-    y = problem.test[1]
-    errors = np.bincount(y, ~exam.right) / np.bincount(y)
-    worst = errors.argmax()
-    bayes = ""
-    if problem.bayes is not None:
-        bayes = f" (Bayes: {np.mean(problem.bayes[y == worst] != worst):.1%})"
-    return f"COLK errs most on class {problem.names[worst]}, {errors[worst]:.1%}{bayes}."
-
-
-def _sentence(trained: Trained, model: colk.Model, exam: Exam) -> str:
-    problem, half = trained.problem, model.steps // 2
-    result = f"COLK gets {exam.accuracy:.1%} of {len(exam.right):,} unseen points right"
-    if stop_notice(trained.run):
-        return f"{result}{'' if len(model.rows) else ', as a tie counts as wrong'}."
-    yardstick = "real data have no known Bayes rule"
-    if problem.bayes_accuracy is not None:
-        yardstick = f"the Bayes rule, the best possible, gets {problem.bayes_accuracy:.1%}"
+def _sentence(task: Task, model: colk.Model, exam: Exam) -> str:
+    y = task.test[1]
+    errors = np.bincount(y, exam.margins <= 0) / np.bincount(y)
+    yardstick = f"the Bayes rule, the best possible, gets {task.bayes_accuracy:.1%}"
+    if np.isnan(task.bayes_accuracy):
+        yardstick = "real data have no known Bayes rule"
     return (
-        f"{result}; {yardstick}. {_worst_class(exam, problem)} "
-        f"Its dictionary held {np.r_[0, trained.run.sizes][half]} at step {half:,} and holds "
-        f"{len(model.dictionary)} at step {model.steps:,}. {plane.footnote(problem)}"
+        f"COLK keeps {len(model.dictionary)} of the {model.steps:,} samples that it has seen. It "
+        f"gets {exam.accuracy:.1%} of {len(y):,} unseen points right; {yardstick}. It errs most "
+        f"on class {task.names[errors.argmax()]}, {errors.max():.1%}. {plane.footnote(task)}"
     ).strip()
 
 
-def _reaches(trained: Trained, data_set: str, accuracy: float, points: int) -> bool:
-    model = trained.run.model
-    return (
-        trained.settings["data_set"] == data_set
-        and trained.run.status == "ok"
-        and len(model.dictionary) <= points
-        and examine(model, trained.problem).accuracy >= accuracy
-    )
+def _frugal(data_set: str, least: float, most: int, result: Classifier) -> list[Goal | Condition]:
+    accuracy, _, points = result.cards(result.exam(-1), -1)
+    chosen = Condition("on those data", result.settings["data_set"] == data_set)
+    return [chosen, Goal(accuracy, at_least=least), Goal(points, at_most=most)]
+
+
+def _more_points(fine: Classifier) -> tuple[str, str]:
+    usual = run(fine.settings | {"compression_budget": 10 * fine.settings["compression_budget"]})
+    (was, _, few), (now, _, many) = (each.cards(each.exam(-1), -1) for each in (usual, fine))
+    gain = (now.value or 0) - (was.value or 0)
+    answer = "same" if abs(gain) < 0.01 else "rises" if gain > 0 else "falls"
+    return answer, f"It is {now.text} with {many.text} points, and was {was.text} with {few.text}."
 
 
 VIEW = View(
     name="regions",
     label="Regions",
     question="How few points does a classifier need to remember?",
-    controls=(*CONTROLS, "point_class"),
+    controls=(*CONTROLS, "tracking_rate", "point_class"),
     grid=("regions regions size", "regions regions loss"),
     run=run,
     draw=draw,
+    equations=EQUATIONS,
+    slider=("compression_budget", (0.002, 0.004, 0.01, 0.02, 0.04, 0.06, 0.08)),
     frames=FRAMES,
     tries=(
         "Lower ε or c. The black dots multiply, and accuracy hardly moves.",
@@ -139,20 +136,32 @@ VIEW = View(
         "Many dots": {"compression_budget": 0.004},
         "Narrow bumps": {"bandwidth": 0.4},
         "Restless": {"step_size": 1.5},
-        "Spirals": {"data_set": "spirals", "bandwidth": 0.5},
+        "Spirals": {"data_set": "spirals", "bandwidth": 0.4},
         "Rare class": {"data_set": "rare_class"},
         "Penguins": {"data_set": "penguins"},
     },
     challenges=(
         Challenge(
             "Five classes: 95% with at most 25 dots.",
-            lambda trained: _reaches(trained, "five_classes", 0.95, 25),
+            partial(_frugal, "five_classes", 0.95, 25),
             {"compression_budget": 0.06},
         ),
         Challenge(
             "Spirals: 98.5% with at most 60 dots.",
-            lambda trained: _reaches(trained, "spirals", 0.985, 60),
+            partial(_frugal, "spirals", 0.985, 60),
             {"data_set": "spirals", "bandwidth": 0.6},
+        ),
+    ),
+    predictions=(
+        Prediction(
+            "A tenth of the budget ε keeps several times as many points. What does accuracy do?",
+            {
+                "rises": "It gains 1% or more",
+                "same": "It hardly moves",
+                "falls": "It loses 1% or more",
+            },
+            {"compression_budget": 0.004},
+            _more_points,
         ),
     ),
     poke=Poke("regions", "Click the map to add a labelled point.", "point_class"),

@@ -1,136 +1,117 @@
 """The third view, the slides' "experimental confidence": the same learner on twenty streams."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from riskviz.learn import colk
-from riskviz.lessons.kit import Figure, Picture, Progress, Score, Settings, Study, View, marks
-from riskviz.lessons.kit.colk import stop_notice
+from riskviz.lessons.kit import Figure, Picture, Score, Settings, View, marks, words
+from riskviz.lessons.kit.colk import Record, first_notice
 from riskviz.lessons.kit.picture import Trace
+from riskviz.lessons.kit.studies import Progress, Study, gather, median
 from riskviz.lessons.regions import plane, regions
-from riskviz.lessons.regions.problem import Problem, examine, pose
+from riskviz.lessons.regions.task import Exam, Task, pose
 
 RUNS = 20
 STOPS = (10, 30, 100, 300, 700, 1500, 3000, regions.STEPS)
-LEAST_ERROR = 0.7  # per cent: the foot of the log axis
+STEP_AXIS = marks.axis("step", 10, STOPS[-1], log=True, tickvals=[10, 100, 1000], tickformat=",")
+ERROR_AXIS = marks.axis("test error (%)", 0.7, 100, log=True, tickvals=[1, 2, 5, 10, 20, 50, 100])
 
 
 @dataclass(frozen=True)
-class Trial:
-    run: colk.Run
-    errors: np.ndarray  # the test error at each of STOPS, in per cent
-    outline: np.ndarray  # the final boundaries, if they are to be drawn
+class Duel:
+    """COLK and POLK on one stream. They differ only in η, and are scored by per cent test error."""
+
+    settings: Settings
+    task: Task
+    aware: Record
+    neutral: Record
+    outline: np.ndarray  # COLK's final boundaries
 
 
-@dataclass(frozen=True)
-class First:
-    problem: Problem
-    learner: colk.Settings
-    trial: Trial
+def run(settings: Settings, number: int = 0) -> Duel:
+    task = pose(settings)
+
+    def error(model: colk.Model) -> float:
+        return 100 * (1 - Exam(model, *task.test).accuracy)
+
+    aware = task.train("COLK", regions.learner(settings), STOPS, error, number)
+    neutral = task.train("POLK", regions.learner(settings, risk_weight=0), STOPS, error, number)
+    outline = np.empty((0, 2)) if aware.failure else plane.Regions(aware.model, task).outline()
+    return Duel(settings, task, aware, neutral, outline)
 
 
-def _trial(
-    problem: Problem, learner: colk.Settings, index: int, *, outlined: bool = False
-) -> Trial:
-    run = problem.train(learner, STOPS, index)
-    accuracies = np.array([examine(model, problem).accuracy for model in run.snapshots])
-    outline = plane.Survey(run.model, problem).outline() if outlined else np.empty((0, 2))
-    return Trial(run, 100 * (1 - accuracies), outline)
-
-
-def run(settings: Settings) -> First:
-    problem, learner = pose(settings), regions.learner(settings)
-    return First(problem, learner, _trial(problem, learner, 0, outlined=True))
-
-
-def draw(first: First, frame: int) -> Picture:
-    best = first.problem.bayes_accuracy
+def draw(first: Duel, frame: int) -> Picture:
+    bayes = Score("Bayes error", 1 - first.task.bayes_accuracy, ".1%")
+    sentence = "Each run learns from a stream of its own, and all take the same test."
     return Picture(
-        _panels(first, [], []),
-        f"The first run ends at {first.trial.errors[-1]:.1f}% error.",
-        [Score("Bayes error", None if best is None else 1 - best, ".1%")],
-        notice=stop_notice(first.trial.run),
+        _panels([first]), sentence, [bayes], notice=first_notice([first.aware, first.neutral])
     )
 
 
-def study(first: First) -> Iterator[Progress]:
-    """COLK and POLK share each stream, and differ only in η."""
-    aware: list[Trial] = []
-    neutral: list[Trial] = []
-    for index in range(RUNS):
-        neutral.append(_trial(first.problem, replace(first.learner, risk_weight=0), index))
-        yield Progress(index, RUNS)
-        aware.append(_trial(first.problem, first.learner, index, outlined=True))
-        done = index + 1
-        yield Progress(done, RUNS, _summary(first, aware, neutral) if done % 5 == 0 else None)
+def study(first: Duel) -> Iterator[Progress]:
+    return gather(range(RUNS), partial(run, first.settings), _summary)
 
 
-def _summary(first: First, aware: list[Trial], neutral: list[Trial]) -> Picture:
-    ours, theirs = (np.array([trial.errors[-1] for trial in trials]) for trials in (aware, neutral))
-    stopped = [trial.run for trial in (*aware, *neutral) if trial.run.status != "ok"]
-    sentence = (
-        f"Over {len(ours)} streams COLK ends between {ours.min():.1f}% and {ours.max():.1f}%, and "
-        f"POLK (η = 0) between {theirs.min():.1f}% and {theirs.max():.1f}%. COLK errs less on "
-        f"{(ours < theirs).sum()} of them and more on {(ours > theirs).sum()}."
+def _summary(duels: list[Duel]) -> Picture:
+    ours, theirs = np.transpose(
+        [(each.aware.scores[-1], each.neutral.scores[-1]) for each in duels]
     )
-    if stopped:
-        sentence += f" The {len(stopped)} stopped runs count as they stood."
+    told = f"COLK {words.tally(ours, theirs, 'POLK (η = 0)')}."
+    if np.isfinite(ours).any():
+        told += f" Its errors end between {np.nanmin(ours):.1f}% and {np.nanmax(ours):.1f}%."
+    medians = {"COLK": median(ours), "POLK": median(theirs)}
     return Picture(
-        _panels(first, aware, neutral),
-        sentence,
-        [
-            Score("COLK median error", float(np.median(ours)) / 100, ".1%"),
-            Score("POLK median error", float(np.median(theirs)) / 100, ".1%"),
-        ],
-        notice=stop_notice(stopped[0]) if stopped else "",
+        _panels(duels),
+        told,
+        [Score(f"median error, {name}", value / 100, ".1%") for name, value in medians.items()],
+        notice=first_notice(each for duel in duels for each in (duel.aware, duel.neutral)),
     )
 
 
-def _panels(first: First, aware: list[Trial], neutral: list[Trial]) -> dict[str, Figure]:
-    problem, best = first.problem, first.problem.bayes_accuracy
-    floor = [] if best is None else [100 * (1 - best)] * 2
+def _panels(duels: list[Duel]) -> dict[str, Figure]:
+    task = duels[0].task
+    floor = [100 * (1 - task.bayes_accuracy)] * 2
     errors = [
-        *_spread(neutral, "POLK", marks.RISK_NEUTRAL, "dash"),
-        *_spread(aware or [first.trial], "COLK", marks.RISK_AWARE, "solid"),
-        marks.line([STOPS[0], STOPS[-1]][: len(floor)], floor, "Bayes", dash="dot", width=1.5),
+        *_spread([duel.neutral for duel in duels], marks.RISK_NEUTRAL, "dash"),
+        *_spread([duel.aware for duel in duels], marks.RISK_AWARE, "solid"),
+        marks.line([STOPS[0], STOPS[-1]], floor, "Bayes", dash="dot", width=1.5),
     ]
-    ticks = [1, 2, 5, 10, 20, 50, 100]
-    x = marks.axis("step", STOPS[0], STOPS[-1], log=True, tickvals=[10, 100, 1000], tickformat=",")
-    y = marks.axis("test error (%)", LEAST_ERROR, 100, log=True, tickvals=ticks)
-
-    gap = np.full((1, 2), np.nan)
-    others = np.concatenate([gap, *(np.r_[trial.outline, gap] for trial in aware[1:])])
+    others = np.concatenate([np.empty((0, 2)), *(duel.outline for duel in duels[1:])])
     boundaries = [
-        *plane.samples(problem, regions.STEPS, regions.STEPS),
-        plane.boundary(others, "other runs", marks.faded(marks.GREY, 0.6), width=1),
-        plane.boundary(first.trial.outline, "first run", width=1.8),
+        *plane.samples(task, regions.STEPS, regions.STEPS),
+        plane.boundary(others, "other runs", marks.faded(marks.GREY, 0.45), width=1),
+        plane.boundary(duels[0].outline, "first run", width=1.8),
     ]
     return {
-        "spread": Figure("Test error: median, and best to worst run", errors, x, y),
-        "boundaries": plane.figure("COLK's final boundaries", boundaries, problem),
+        "spread": Figure(
+            "Test error: median, and best to worst run", errors, STEP_AXIS, ERROR_AXIS
+        ),
+        "boundaries": plane.figure("COLK's final boundaries", boundaries, task),
     }
 
 
-def _spread(trials: Sequence[Trial], name: str, colour: str, dash: str) -> list[Trace]:
-    steps = STOPS if trials else ()
-    errors = np.maximum([trial.errors for trial in trials] or [np.empty(0)], LEAST_ERROR)
-    return [
-        marks.band(steps, errors.min(axis=0), errors.max(axis=0), "", colour),
-        marks.line(steps, np.median(errors, axis=0), name, colour, dash=dash, ghost=True),
-    ]
+def _spread(records: Sequence[Record], colour: str, dash: str) -> list[Trace]:
+    name, errors = records[0].name, np.array([record.scores for record in records])
+    ends = np.fmin.reduce(errors), np.fmax.reduce(errors)
+    band = marks.band(STOPS, *ends, "", colour, series=f"{name}, best then worst")
+    line = marks.line(STOPS, median(errors), name, colour, dash=dash, ghost=True)
+    return [marks.within(trace, y=ERROR_AXIS) for trace in (band, line)]
 
 
 VIEW = View(
     name="runs",
     label=f"{RUNS} runs",
     question="Would another training stream have given the same classifier?",
-    controls=[name for name in regions.CONTROLS if name != "tracking_rate"],
+    controls=regions.CONTROLS,
     more=("tracking_rate",),
     grid=("spread boundaries",),
     run=run,
     draw=draw,
+    equations=regions.EQUATIONS,
+    slider=("step_size", (0.05, 0.1, 0.2, 0.5, 1)),
     tries=(
         "Look where the boundaries fan out: runs disagree where there are no data.",
         "Raise α. Learning starts sooner, but the runs end further apart.",
