@@ -63,10 +63,12 @@ class Curve:
         x = np.linspace(self.low, self.high, count)
         return Samples(x, self.f(x))
 
-    def draw(self, count: int, seed: Seed) -> Samples:
+    def draw(self, count: int, seed: Seed, freedom: float | None = None) -> Samples:
+        """Given its degrees of `freedom`, the noise is Student's t, which has heavy tails."""
         rng = np.random.default_rng(seed)
         x = rng.uniform(self.low, self.high, count)
-        return Samples(x, self.f(x) + rng.normal(0, self.noise, count))
+        noise = rng.standard_t(freedom, count) if freedom else rng.standard_normal(count)
+        return Samples(x, self.f(x) + self.noise * noise)
 
 
 WAVE = Curve(lambda x: 2 * x + 3 * np.sin(6 * x), 0, 1, noise=0.3)

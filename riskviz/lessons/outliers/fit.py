@@ -1,50 +1,51 @@
-"""COLK beside POLK, without and with outliers. POLK runs with both losses, as the control."""
+"""COLK beside POLK with each loss, on one stream. Each rival differs from POLK in one thing."""
 
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from riskviz.data.curves import REPEAT
-from riskviz.learn import colk
-from riskviz.lessons.kit import Challenge, Figure, Picture, Poke, Score, Settings, View, fits, marks
-from riskviz.lessons.kit.colk import first_notice
-from riskviz.lessons.outliers.task import SHOCKS, SLIDES, STEPS, TRUTH, Task, learner, wave_task
+from riskviz.lessons.kit import Figure, Picture, Poke, Score, Settings, View, fits, marks, words
+from riskviz.lessons.kit.colk import Record, first_notice
+from riskviz.lessons.kit.exercises import Challenge, Condition, Goal, Prediction
+from riskviz.lessons.outliers import weights
+from riskviz.lessons.outliers.parameters import MORE, SHOCKS, SLIDES, equations, learner, polk
+from riskviz.lessons.outliers.task import COLK_STYLE, STEPS, TRUTH, Task, wave_task
 
 FRAMES = 60
-CHECKPOINTS = np.arange(1, FRAMES + 1) * STEPS // FRAMES
-COLK, SQUARED, HUBER = "COLK", "squared POLK", "Huber POLK"
-STYLES: dict[str, dict] = {
-    SQUARED: {"colour": marks.RISK_NEUTRAL, "dash": "dash", "width": 3},
+CHECKPOINTS = tuple(range(STEPS // FRAMES, STEPS + 1, STEPS // FRAMES))
+POLK, HUBER, COLK = "POLK", "Huber POLK", "COLK"
+STYLES: dict[str, dict[str, Any]] = {
+    POLK: {"colour": marks.RISK_NEUTRAL, "dash": "dash"},
     HUBER: {"colour": marks.GREEN, "dash": "dashdot", "width": 2},
-    COLK: {"colour": marks.RISK_AWARE, "width": 3},
+    COLK: COLK_STYLE,
 }
+RISKS = {"tilt": "the tilt", "semivariance": "the slides' semivariance", "cvar": "the CV@R"}
+
+_train = lru_cache(maxsize=6)(Task.train)  # A risk's slider leaves the rivals as they were.
 
 
 @dataclass(frozen=True)
 class Comparison:
     settings: Settings
     task: Task
-    clean: dict[str, colk.Run]  # by learner
-    runs: dict[str, colk.Run]  # with outliers
-    scores: dict[str, np.ndarray]  # of `runs`, at each checkpoint
+    records: dict[str, Record]
 
-    @property
-    def control(self) -> str:
-        """The POLK that differs from COLK in the risk term alone."""
-        return HUBER if self.settings["loss"] == "huber" else SQUARED
+    def card(self, name: str, frame: int = -1) -> Score:
+        return self.records[name].card(f"{self.task.measure}, {name}", frame)
+
+    def mean_loss(self, name: str, frame: int = -1) -> Score:
+        record = self.records[name]
+        mean = self.task.losses(record.at(frame)).mean()
+        return Score(f"mean loss, {name}", None if np.isnan(record.scores[frame]) else mean)
 
 
 def compare(settings: Settings, task: Task) -> Comparison:
-    learners = {
-        COLK: learner(settings),
-        SQUARED: learner(settings, risk_weight=0, loss="squared"),
-        HUBER: learner(settings, risk_weight=0, loss="huber"),
-    }
-    X, y = task.clean.X, task.clean.y
-    clean = {name: colk.train(learners[name], X, y, CHECKPOINTS) for name in (COLK, SQUARED)}
-    runs = {name: task.train(each, CHECKPOINTS) for name, each in learners.items()}
-    scores = {name: task.history(each, CHECKPOINTS) for name, each in runs.items()}
-    return Comparison(settings, task, clean, runs, scores)
+    learners = {POLK: polk(settings), HUBER: polk(settings, "huber"), COLK: learner(settings)}
+    records = {name: _train(task, name, each, CHECKPOINTS) for name, each in learners.items()}
+    return Comparison(settings, task, records)
 
 
 def run(settings: Settings) -> Comparison:
@@ -52,118 +53,132 @@ def run(settings: Settings) -> Comparison:
 
 
 def draw(result: Comparison, frame: int) -> Picture:
-    task, step = result.task, CHECKPOINTS[frame]
-
-    def curves(runs: dict[str, colk.Run]) -> list:
-        polk = [
-            fits.curve(runs[name].snapshots[frame], TRUTH.x, name, **STYLES[name])
-            for name in (SQUARED, HUBER)
-            if name in runs
-        ]
-        return [*polk, *fits.colk_marks(runs[COLK].snapshots[frame], TRUTH.x)]
-
-    added = fits.added_points(result.settings["points"])
-    named = result.runs | {f"Without outliers, {name}": run for name, run in result.clean.items()}
+    task, records, model = result.task, result.records, result.records[COLK].at(frame)
+    seen = task.seen
+    errors = seen.y - model.predict(seen.X)
+    given = weights.weigh(model, errors)
+    rivals = [records[name].curve(frame, TRUTH.x, **STYLES[name]) for name in (POLK, HUBER)]
+    samples = [*weights.graded_dots(seen, given), fits.added_points(result.settings["points"])]
+    axis = task.score_axis
+    lines = [marks.within(records[name].line(frame, **STYLES[name]), y=axis) for name in STYLES]
+    size = Score("COLK's dictionary", len(model.dictionary))
     return Picture(
         {
-            "clean": task.figure("Without outliers", curves(result.clean), clean=True),
-            "outliers": task.figure("With outliers (×)", [*curves(result.runs), added]),
-            "error": _error_figure(result, frame),
+            "outliers": task.figure(
+                "Fits, and COLK's weights", samples, records[COLK], frame, *rivals
+            ),
+            "weights": weights.figure(model, errors, STYLES),
+            "error": Figure("While learning", lines, marks.axis("step", 0, STEPS), axis),
         },
-        _sentence(result, frame),
+        _sentence(result, frame, given),
         [
-            *(task.scored(name, scores[frame]) for name, scores in result.scores.items()),
-            Score("COLK's dictionary", len(result.runs[COLK].snapshots[frame].rows), "d"),
+            *(result.card(name, frame) for name in (COLK, POLK, HUBER)),
+            result.mean_loss(COLK, frame) if task.shocks else size,
         ],
-        notice=first_notice(named),
-        moment=f"step {step:,} of {STEPS:,}",
+        notice=first_notice(reversed(records.values())),
+        moment=words.moment(CHECKPOINTS[frame], STEPS),
     )
 
 
-def _error_figure(result: Comparison, frame: int) -> Figure:
-    task, steps, unit = result.task, CHECKPOINTS[: frame + 1], result.task.unit
-    tracked = [model.mean_loss for model in result.runs[COLK].snapshots[: frame + 1]]
-    running = np.isfinite(result.scores[COLK][: frame + 1]) & (not task.shocks)
-    name = "" if task.shocks else "g, COLK's running loss"
-    lines = [marks.line(steps[running], np.array(tracked)[running], name, width=1.5)]
-    for name, style in STYLES.items():
-        scores = fits.with_gaps(result.scores[name][: frame + 1]) / unit
-        lines.append(marks.line(steps, scores, name, ghost=name == COLK, **style))
-    title = f"{task.measure.capitalize()}, with outliers"
-    return Figure(title, lines, marks.axis("step", 0, STEPS), task.score_axis)
-
-
-def _sentence(result: Comparison, frame: int) -> str:
-    """From squared-loss POLK to COLK one change at a time, so that each gets its own credit."""
-    task, control = result.task, result.control
-    score = {name: scores[frame] for name, scores in result.scores.items()}
-    if not all(len(each.model.rows) for each in result.runs.values()):
-        return "So the errors here say nothing about the loss or the risk term."
-    if not np.isfinite([score[SQUARED], score[control]]).all():
-        return "POLK has stopped, so there is no baseline to compare COLK with."
+def _sentence(result: Comparison, frame: int, given: np.ndarray) -> str:
+    """From POLK to COLK one change at a time, so that each gets its own credit."""
+    task, settings = result.task, result.settings
+    score = {name: record.scores[frame] for name, record in result.records.items()}
+    if np.isnan(list(score.values())).any():
+        return "A run that stopped, or learnt nothing, has no score to compare."
 
     def effect(before: float, after: float) -> str:
-        change = fits.verb(before, after, "raises it to", "lowers it to", "leaves it at about")
-        return f"{change} {fits.number(after)}"
+        change = words.verb(before, after, "raises it to", "lowers it to", "leaves it at about")
+        return f"{change} {words.number(after)}"
 
-    plain = fits.number(score[SQUARED])
-    told = [f"Squared-loss POLK (COLK at η = 0) has a {task.measure} of {plain}."]
-    if control == HUBER:
-        told.append(f"Huber's loss alone {effect(score[SQUARED], score[HUBER])}.")
-    if not result.settings["risk_weight"]:
-        told.append("Here COLK is that same learner.")
-    elif np.isinf(score[COLK]):
-        told.append("With the risk term added, the run stopped.")
-    else:
-        ending = ""
-        if task.shocks:
-            before, after = (
-                fits.number(task.losses(result.runs[name].snapshots[frame]).mean())
-                for name in (control, COLK)
-            )
-            ending = f", and takes the mean loss from {before} to {after}"
-        told.append(f"Adding COLK's risk term {effect(score[control], score[COLK])}{ending}.")
-    return " ".join(told)
+    base, joined = (HUBER, "with") if settings["loss"] == "huber" else (POLK, "in place of")
+    told = (
+        f"POLK's {task.measure} is {words.number(score[POLK])}. Huber's loss "
+        f"{effect(score[POLK], score[HUBER])}; {joined} that, {RISKS[settings['risk']]} "
+        f"{effect(score[base], score[COLK])}."
+    )
+    if task.shocks:
+        return f"{told} POLK's mean loss is {result.mean_loss(POLK, frame).text}."
+    if (moved := task.outliers[task.shown]).any():
+        outlying, others = given[moved].mean(), given[~moved].mean()
+        told += f" On average an outlier weighs {outlying:.2f}, and another sample {others:.2f}."
+    return told
 
 
-def _resists(result: Comparison) -> bool:
-    settings = result.settings
-    hard = settings["outlier_share"] >= 0.2 and settings["outlier_size"] >= 5
-    small = len(result.runs[COLK].model.rows) <= 12
-    return hard and small and not result.task.shocks and result.scores[COLK][-1] <= 0.05
+def _posed(settings: Settings, kind: str, share: float, size: float) -> Condition:
+    wanted = {"outliers": kind, "outlier_share": share, "outlier_size": size, "points": ()}
+    return Condition("on those data, with no added points", wanted.items() <= settings.items())
 
 
+def _resists(result: Comparison) -> list[Goal | Condition]:
+    return [_posed(result.settings, "corrupt", 0.3, 2), Goal(result.card(COLK), at_most=0.025)]
+
+
+def _hedges(result: Comparison) -> list[Goal | Condition]:
+    """The bounds are absolute, so that spoiling a rival gains nothing."""
+    worst, mean = Goal(result.card(COLK), at_most=5.8), Goal(result.mean_loss(COLK), at_most=1.15)
+    return [_posed(result.settings, "shocks", 0.1, 3), worst, mean]
+
+
+def _against_polk(result: Comparison) -> tuple[str, str]:
+    theirs, ours = (result.records[name].scores[-1] for name in (POLK, COLK))
+    why = (
+        f"COLK's {result.task.measure} is {words.number(ours)}, and POLK's {words.number(theirs)}."
+    )
+    return words.verb(theirs, np.nan_to_num(ours, nan=1e300), "worse", "better", "same"), why
+
+
+ANSWERS = {"better": "Better than POLK", "same": "The same", "worse": "Worse than POLK"}
 VIEW = View(
     name="fit",
     label="The fit",
-    question="What protects a learner from outliers: the risk term, or the loss?",
-    controls=(
-        *("outliers", "loss", "outlier_share", "outlier_size", "risk_weight"),
-        *("step_size", "tracking_rate", "ridge", "compression_budget", "bandwidth"),
-    ),
-    grid=("clean outliers error",),
+    question="Should a learner ignore outliers, or prepare for them?",
+    controls=("tilt", "outliers", "outlier_share", "outlier_size", "tracking_rate", "risk", "loss"),
+    more=MORE,
+    grid=("outliers outliers outliers weights weights", "outliers outliers outliers error error"),
     run=run,
     draw=draw,
+    equations=equations,
+    slider=("tilt", (-1, -0.7, -0.4, -0.2, -0.1, 0, 0.1, 0.25, 0.5)),
     frames=FRAMES,
     tries=(
-        "Switch to the squared loss. The risk term weights large losses, so it chases outliers.",
-        "Now call them real shocks. The same chase is now insurance: the worst losses fall.",
-        "Reset. Raise the outlier size: Huber's loss holds. Raise β: g jitters, but not the fit.",
+        "Drag τ up through 0. The outliers gain weight, and COLK passes POLK on its way to them.",
+        "Call them real shocks. Now it pays to prepare: the worst losses fall at τ above 0.",
+        "Reset, and raise β to 1. After one outlier, g takes the next for normal.",
     ),
     presets={
-        "The slides' settings": SLIDES,
-        "Huge corrupt labels": {"outlier_size": 100},
         "Real shocks": SHOCKS,
-        "Risk term runs away": {"loss": "squared", "risk_weight": 0.3},
+        "Too sceptical": {"tilt": -1},
+        "Short memory": {"tracking_rate": 1},
+        "Huber's loss": {"loss": "huber", "tilt": 0},
+        "The slides' settings": SLIDES,
+        "CV@R on shocks": dict(SHOCKS, risk="cvar", step_size=0.012, compression_budget=0.003),
     },
     challenges=(
         Challenge(
-            "Corrupt 20% of labels by 5, yet keep COLK's error within 0.05 on 12 points or fewer.",
+            "Near outliers are harder. With 30% of labels corrupt by 2, reach an error of 0.025.",
             _resists,
-            {"outlier_share": 0.2, "risk_weight": 0, "bandwidth": 0.1, "step_size": 0.02},
+            {"outlier_share": 0.3, "outlier_size": 2, "tilt": -0.7},
+        ),
+        Challenge(
+            "With 10% real shocks of 3, get the worst losses to 5.8 for a mean loss of 1.15.",
+            _hedges,
+            dict(SHOCKS, outlier_share=0.1, outlier_size=3, tilt=0.2, step_size=0.02),
         ),
     ),
-    poke=Poke(
-        "outliers", f"Click the middle plot to add a sample that recurs every {REPEAT} steps."
+    predictions=(
+        Prediction(
+            "The slides' semivariance guards against large losses. How is it on corrupt labels?",
+            ANSWERS,
+            SLIDES,
+            _against_polk,
+        ),
+        Prediction(
+            "The outliers turn out to be real. How do the worst losses compare, still at τ = −0.4?",
+            ANSWERS,
+            {"outliers": "shocks"},
+            _against_polk,
+        ),
     ),
+    poke=Poke("outliers", f"Click the fits to add a sample that recurs every {REPEAT} steps."),
 )

@@ -1,169 +1,147 @@
-"""The slides' accuracy comparison, over many training sets. Every learner has the same loss."""
+"""The slides' accuracy comparison: many training sets, and each learner at its own best step."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 
 import numpy as np
 
 from riskviz.learn import colk
-from riskviz.lessons.kit import (
-    Challenge,
-    Figure,
-    Picture,
-    Progress,
-    Settings,
-    Study,
-    View,
-    fits,
-    marks,
-)
-from riskviz.lessons.kit.colk import first_notice
+from riskviz.lessons.kit import Figure, Picture, Score, Settings, Table, View, marks, words
+from riskviz.lessons.kit.colk import Record
+from riskviz.lessons.kit.studies import Progress, Study, best, gather, median
 from riskviz.lessons.outliers import fit
-from riskviz.lessons.outliers.task import (
-    RUNS,
+from riskviz.lessons.outliers.parameters import (
+    MAX_POINTS,
+    MORE,
     SHOCKS,
     SLIDES,
-    STEPS,
-    STOP_ADVICE,
-    TRUTH,
-    Task,
+    equations,
     learner,
-    wave_task,
+    polk,
 )
+from riskviz.lessons.outliers.task import RUNS, Task, wave_task
 
-CHECKPOINTS = np.arange(1, 17) * STEPS // 16
-STEP_SIZES = (0.001, 0.002, 0.003, 0.005, 0.01, 0.02, 0.04, 0.08, 0.15, 0.3, 0.5)
-TUNING_SETS = range(RUNS, RUNS + 3)  # none of those that are scored
-COLK, POLK, TUNED, PRUNED = "COLK", "POLK", "tuned POLK", "kernel SGD"
-STYLES: dict[str, dict] = {
-    COLK: {"colour": marks.RISK_AWARE, "width": 3},
-    POLK: {"colour": marks.RISK_NEUTRAL, "dash": "dash"},
-    TUNED: {"colour": marks.GREEN, "dash": "dashdot"},
-    PRUNED: {"colour": marks.PURPLE, "dash": "longdash", "width": 2},
-}
+STEP_SIZES = (0.001, 0.002, 0.004, 0.007, 0.01, 0.015, 0.02, 0.03, 0.05, 0.08, 0.15, 0.3)
+TUNING_SETS = 4  # none of those that are scored
+COLOURS = (marks.RISK_AWARE, marks.RISK_NEUTRAL, marks.GREEN, marks.ORANGE, marks.PURPLE)
 
 
 @dataclass(frozen=True)
-class Rivals:
+class FirstSet:
     settings: Settings
     task: Task
-    runs: dict[str, colk.Run]
+    record: Record
+
+    def picture(self, sentence: str) -> Picture:
+        seen = self.task.seen
+        samples = marks.dots(seen.x, seen.y, size=4, opacity=0.5, series="samples")
+        figure = self.task.figure("The first training set", [samples], self.record, -1)
+        return Picture({"fit": figure}, sentence, notice=self.record.notice)
 
 
-def run(settings: Settings, number: int = 0) -> Rivals:
-    task = wave_task(settings, number)
-    ours = task.train(learner(settings), CHECKPOINTS)
-    size = max(len(ours.model.rows), 1)
-    rivals = {
-        POLK: learner(settings, risk_weight=0),
-        PRUNED: learner(settings, risk_weight=0, when_full="drop_smallest", max_points=size),
+def run(settings: Settings) -> FirstSet:
+    task = wave_task(settings)
+    return FirstSet(settings, task, task.train("COLK", learner(settings)))
+
+
+def draw(first: FirstSet, frame: int) -> Picture:
+    score = words.number(first.record.scores[-1])
+    told = f"At your α, COLK's {first.task.measure} on the first set is {score}."
+    return first.picture("" if first.record.failure else told)
+
+
+def rivals(settings: Settings) -> dict[str, colk.Settings]:
+    return {
+        "COLK": learner(settings),
+        "POLK": polk(settings),
+        "Huber": polk(settings, "huber"),
+        "slides": replace(polk(settings), risk="semivariance", risk_weight=SLIDES["risk_weight"]),
+        "SGD": polk(settings, when_full="drop_smallest"),
     }
-    theirs = {name: task.train(rival, CHECKPOINTS) for name, rival in rivals.items()}
-    return Rivals(settings, task, {COLK: ours, **theirs})
 
 
-def draw(result: Rivals, frame: int) -> Picture:
-    step = CHECKPOINTS[frame]
-    models = {name: each.snapshots[frame] for name, each in result.runs.items()}
-    curves = [fits.curve(models[name], TRUTH.x, name, **STYLES[name]) for name in (PRUNED, POLK)]
-    figure = result.task.figure(
-        "The first training set", [*curves, *fits.colk_marks(models[COLK], TRUTH.x)]
+DESCRIPTIONS = {
+    "COLK": "as you set it",
+    "POLK": "no risk",
+    "Huber": "POLK with Huber's loss",
+    "slides": f"semivariance, η = {SLIDES['risk_weight']}",
+    "SGD": f"{MAX_POINTS} points, no refit",
+}
+
+
+@lru_cache(maxsize=512)  # A risk's slider leaves the rivals as they were.
+def _score(task: Task, candidate: colk.Settings) -> float:
+    return task.train("", candidate).scores[-1]
+
+
+def study(first: FirstSet) -> Iterator[Progress]:
+    settings, tuned = first.settings, {}
+
+    tasks = [wave_task(settings, number) for number in range(RUNS + TUNING_SETS)]
+    for name, rival in rivals(settings).items():
+        totals = {}
+        for candidate in (replace(rival, step_size=step) for step in STEP_SIZES):
+            totals[candidate] = sum(_score(task, candidate) for task in tasks[RUNS:])
+            yield Progress(0, RUNS)
+        tuned[name] = best(list(totals), totals.__getitem__)
+    yield from gather(
+        tasks[:RUNS],
+        lambda task: [_score(task, each) for each in tuned.values()],
+        partial(_summary, first.task, tuned),
     )
-    notice = first_notice(result.runs)
-    loss = "Huber's" if result.settings["loss"] == "huber" else "the squared"
-    rivals = (
-        f"All use {loss} loss. POLK lacks only the risk term; kernel SGD keeps as many points, "
-        "but drops its smallest weight with no refit."
+
+
+def _summary(task: Task, tuned: dict[str, colk.Settings], sets: list[list[float]]) -> Picture:
+    scores, axis = dict(zip(tuned, np.transpose(sets), strict=True)), task.score_axis
+    places = np.arange(len(tuned))[:, None] + np.linspace(-0.3, 0.3, RUNS)[: len(sets)]
+    dots, rows = [], []
+    for at, colour, (name, own) in zip(places, COLOURS, scores.items(), strict=True):
+        real = {"x": np.arange(1, len(own) + 1)}
+        trace = marks.dots(at, own, "", colour, ghost=name == "COLK", series=name, real=real)
+        dots.append(marks.within(trace, y=axis))
+        step = None if np.isnan(own).all() else tuned[name].step_size
+        against = "" if name == "COLK" else words.tally(scores["COLK"], own, "it")
+        rows.append(
+            [name, DESCRIPTIONS[name], words.number(step), words.number(median(own)), against]
+        )
+    missing = np.isnan(np.transpose(sets))
+    dots.append(marks.no_result(places[missing], axis, x=np.nonzero(missing)[1] + 1))
+    x = marks.axis(
+        "", -0.5, len(tuned) - 0.5, tickvals=[*range(len(tuned))], ticktext=[*tuned], showgrid=False
     )
-    return Picture(
-        {"fit": figure},
-        f"All use {loss} loss." if notice else rivals,
-        notice=notice,
-        moment=f"step {step:,} of {STEPS:,}",
-    )
-
-
-def study(first: Rivals) -> Iterator[Progress]:
-    settings, total = first.settings, len(STEP_SIZES) + RUNS
-    tasks = [wave_task(settings, number) for number in TUNING_SETS]
-    tried: dict[colk.Settings, float] = {}
-    for step_size in STEP_SIZES:
-        polk = learner(settings, risk_weight=0, step_size=step_size)
-        tried[polk] = sum(task.score(task.train(polk).model) for task in tasks)
-        yield Progress(len(tried), total)
-    best = min(tried, key=tried.__getitem__)
-
-    histories: dict[str, list[np.ndarray]] = {name: [] for name in STYLES}
-    for done in range(1, RUNS + 1):
-        result = run(settings, done - 1)
-        for name, each in (result.runs | {TUNED: result.task.train(best, CHECKPOINTS)}).items():
-            histories[name].append(result.task.history(each, CHECKPOINTS))
-        picture = None if done % 5 else _summary(first.task, histories, best.step_size)
-        yield Progress(len(tried) + done, total, picture)
-
-
-def _summary(task: Task, histories: dict[str, list[np.ndarray]], best_step: float) -> Picture:
-    finals = {name: np.array(runs)[:, -1] for name, runs in histories.items()}
-    count, unit, axis = len(finals[COLK]), task.unit, task.score_axis
-    low, high = 10.0 ** (np.array(axis["range"]) + np.ptp(axis["range"]) * np.array([0.02, -0.02]))
-    lines, dots = [], []
-    for place, (name, style) in enumerate(STYLES.items()):
-        median = fits.with_gaps(np.median(histories[name], axis=0)) / unit
-        lines.append(marks.line(CHECKPOINTS, median, name, ghost=name == COLK, **style))
-        across = place + np.linspace(-0.25, 0.25, RUNS)[:count]
-        heights = np.clip(finals[name] / unit, low, high)
-        dots.append(marks.dots(across, heights, "", style["colour"], ghost=name == COLK))
-    names = [COLK, POLK, "tuned", "SGD"]
-    places = marks.axis("", -0.5, 3.5, tickvals=[0, 1, 2, 3], ticktext=names, showgrid=False)
-    wins = {name: int((finals[COLK] < finals[name]).sum()) for name in (POLK, TUNED, PRUNED)}
-    stopped = [(name, int(np.isinf(scores).sum())) for name, scores in finals.items()]
-    stops = ", ".join(f"{number} of {name}" for name, number in stopped if number)
+    header = "learner", "", "best α", "median", "COLK…"
     return Picture(
         {
-            "median": Figure(f"Median {task.measure}", lines, marks.axis("step", 0, STEPS), axis),
-            "finals": Figure("Each set, at the end", dots, places, axis),
+            "finals": Figure("Each set, at the best α", dots, x, axis, columns=("training set",)),
+            "rivals": Table(f"The {task.measure} over {len(sets)} training sets", rows, header),
         },
-        f"COLK beats POLK on {wins[POLK]} of {count} sets, POLK tuned to its best step "
-        f"(α = {best_step:g}) on {wins[TUNED]}, and kernel SGD on {wins[PRUNED]}.",
-        [task.scored(name, float(np.median(scores))) for name, scores in finals.items()],
-        notice=stops and f"Stopped runs sit at the top: {stops}. {STOP_ADVICE}",
+        f"With each at its best step, chosen on {TUNING_SETS} other sets, COLK "
+        f"{words.tally(scores['COLK'], scores['POLK'], 'POLK')}.",
+        [Score(f"median, {name}", median(scores[name])) for name in ("COLK", "POLK", "Huber")],
     )
-
-
-def _hedges(result: Rivals) -> bool:
-    task, ours, theirs = result.task, result.runs[COLK], result.runs[POLK]
-    if not task.shocks or ours.status != "ok" or theirs.status != "ok":
-        return False
-    cheap = task.losses(ours.model).mean() <= 1.2 * task.losses(theirs.model).mean()
-    return cheap and task.score(ours.model) <= 0.8 * task.score(theirs.model)
 
 
 VIEW = View(
     name="runs",
     label=f"{RUNS} training sets",
-    question="Is COLK more accurate than its rivals, when the comparison is fair?",
+    question="Does COLK still win when every rival gets its own best step?",
     controls=fit.VIEW.controls,
-    grid=("fit median finals",),
+    more=MORE,
+    grid=("fit finals", "fit finals", "fit finals", "rivals rivals", "rivals rivals"),
     run=run,
     draw=draw,
-    frames=len(CHECKPOINTS),
+    equations=equations,
+    slider=("tilt", (-1, -0.4, -0.1, 0, 0.25)),
     tries=(
-        "Set η to 0. COLK's lead over kernel SGD stays, so it comes from the compression.",
-        "Raise α to 0.3. Much of a gap between two learners can be their step sizes.",
-        "Load “Real shocks”, where COLK beats POLK at any step size on the worst losses.",
+        "Set τ to 0. COLK is then POLK, and they tie on every set.",
+        "Set the outlier share to 0. With nothing to ignore, the tilt gains nothing.",
+        "Load “Real shocks”. Huber's loss now does badly, since it ignores what will recur.",
     ),
     presets={
-        "The slides' settings": SLIDES,
-        "The slides' settings, no outliers": SLIDES | {"outlier_share": 0},
         "Real shocks": SHOCKS,
+        "No outliers": {"outlier_share": 0},
+        "The slides' settings": SLIDES,
     },
-    challenges=(
-        Challenge(
-            "On the first set, with real shocks, cut POLK's worst-10% loss by a fifth, for at "
-            "most a fifth more mean loss.",
-            _hedges,
-            SHOCKS | {"risk_weight": 0.12},
-        ),
-    ),
-    study=Study(run=study, label=f"{RUNS} training sets", ignores=("points",)),
+    study=Study(run=study, label=f"{RUNS} training sets", ignores=("points", "step_size")),
 )

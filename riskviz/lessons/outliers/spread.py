@@ -1,64 +1,64 @@
 """Bias and variance of the fitted curve, measured across training sets."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from riskviz.learn import colk
-from riskviz.lessons.kit import (
-    Choice,
-    Figure,
-    Picture,
-    Progress,
-    Settings,
-    Study,
-    View,
-    fits,
-    marks,
-)
-from riskviz.lessons.kit.colk import COMPRESSION_BUDGET, RIDGE, RISK_WEIGHT, stop_notice
-from riskviz.lessons.outliers.task import RUNS, SLIDES, STOP_ADVICE, TRUTH, Task, learner, wave_task
+from riskviz.data.curves import WAVE
+from riskviz.learn.colk import COLK
+from riskviz.lessons.kit import Choice, Figure, Picture, Score, Settings, View, marks, words
+from riskviz.lessons.kit.studies import Progress, Study, gather
+from riskviz.lessons.outliers.parameters import MORE, RISK_OF, equations, learner
+from riskviz.lessons.outliers.runs import FirstSet
+from riskviz.lessons.outliers.task import RUNS, STEPS, TRUTH, Task, wave_task
 
+LADDERS = {
+    "tilt": (-1.2, -1, -0.8, -0.6, -0.4, -0.2, -0.1, 0, 0.05),
+    "risk_weight": (0.002, 0.01, 0.03, 0.1, 0.3, 1, 5),
+    "ridge": (0.0005, 0.002, 0.005, 0.02, 0.05, 0.2, 0.5),
+    "compression_budget": (0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.3),
+}
 VARY = Choice(
     "vary",
     "vary",
-    "risk_weight",
-    "The setting that runs along the right-hand plot. The others stay as they are.",
-    {each.name: each.label for each in (RISK_WEIGHT, RIDGE, COMPRESSION_BUDGET)},
+    "tilt",
+    "The setting that runs along “Bias and variance”. The others stay as they are.",
+    {name: COLK[name].label for name in LADDERS},
 )
-LADDERS = {
-    "risk_weight": (0, 0.02, 0.05, 0.1, 0.3, 1, 5),
-    "ridge": (0, 0.002, 0.005, 0.02, 0.05, 0.2, 0.5),
-    "compression_budget": (0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.3),
-}
+NOISE = Choice(
+    "noise",
+    "noise",
+    "heavy",
+    "Student's t with 2 degrees of freedom, or the other views' outliers, by share and size.",
+    {"heavy": "heavy tails", "outliers": "outliers"},
+)
+SQUARED_ERROR = marks.axis("squared error", 1e-3, 100, log=True)
 
 
-@dataclass(frozen=True)
-class Fit:
-    settings: Settings
-    task: Task
-    run: colk.Run
+def noisy_task(settings: Settings, number: int) -> Task:
+    task = wave_task(settings | {"outliers": "corrupt"}, number)
+    if settings["noise"] == "outliers":
+        return task
+    return replace(task, stream=WAVE.draw(STEPS, [settings["seed"], 0, number], freedom=2))
 
 
-def run(settings: Settings) -> Fit:
-    task = wave_task(settings)
-    return Fit(settings, task, task.train(learner(settings)))
+def run(settings: Settings) -> FirstSet:
+    task = noisy_task(settings, 0)
+    return FirstSet(settings, task, task.train("COLK", learner(settings)))
 
 
-def draw(result: Fit, frame: int) -> Picture:
-    figure = result.task.figure(
-        "The first training set", fits.colk_marks(result.run.model, TRUTH.x)
+def draw(first: FirstSet, frame: int) -> Picture:
+    return first.picture("Bias is the error that all fits share; variance is how they differ.")
+
+
+def deviations(settings: Settings) -> np.ndarray:
+    """Each training set's fit minus the true curve; NaN for a run with no result."""
+    records = (noisy_task(settings, n).train("COLK", learner(settings)) for n in range(RUNS))
+    return np.array(
+        [r.model.predict(TRUTH.X) - (np.nan if r.failure else TRUTH.y) for r in records]
     )
-    sentence = "Bias is the error that all fits share; variance is how they differ."
-    return Picture({"fit": figure}, sentence, notice=stop_notice(result.run))
-
-
-def deviations(settings: colk.Settings, tasks: Sequence[Task]) -> Iterator[np.ndarray]:
-    """Each fit minus the true curve; NaN where the run stopped."""
-    for task in tasks:
-        trained = task.train(settings)
-        yield trained.model.predict(TRUTH.X) - (TRUTH.y if trained.status == "ok" else np.nan)
 
 
 def bias_and_variance(errors: np.ndarray) -> tuple[float, float]:
@@ -66,50 +66,33 @@ def bias_and_variance(errors: np.ndarray) -> tuple[float, float]:
     return float(np.mean(errors.mean(axis=0) ** 2)), float(errors.var(axis=0).mean())
 
 
-def study(first: Fit) -> Iterator[Progress]:
-    settings, varied = first.settings, first.settings["vary"]
-    values = (settings[varied], *LADDERS[varied])
-    tasks = [wave_task(settings, number) for number in range(RUNS)]
-    errors = np.full((len(values), RUNS, len(TRUTH)), np.nan)
-    for place, value in enumerate(values):
-        for number, error in enumerate(deviations(learner(settings, **{varied: value}), tasks)):
-            errors[place, number] = error
-            done = place * RUNS + number + 1
-            if done % 5 == 0:
-                picture = None if done % RUNS else _summary(settings, errors[: place + 1])
-                yield Progress(done, len(values) * RUNS, picture)
+def study(first: FirstSet) -> Iterator[Progress]:
+    """The page's own settings first, and then those along the ladder."""
+    varied = first.settings["vary"]
+    settings = first.settings | {"risk": RISK_OF.get(varied, first.settings["risk"])}
+    jobs = [first.settings, *(settings | {varied: value} for value in LADDERS[varied])]
+    return gather(jobs, deviations, partial(_summary, first.settings), every=1)
 
 
-def _summary(settings: Settings, errors: np.ndarray) -> Picture:
-    """errors is (value, run, x): the page's own value first, then those of the ladder so far."""
+def _summary(settings: Settings, errors: list[np.ndarray]) -> Picture:
     varied = settings["vary"]
-    ladder, letter = LADDERS[varied], VARY.options[varied][0]
     parts = np.array([bias_and_variance(each) for each in errors])
-    (bias, variance), along = parts[0], parts[1:]
-    stopped = int(np.isnan(errors[0, :, 0]).sum())
-    told = []
-    if not stopped:
-        told.append(
-            f"Over {RUNS} training sets, COLK's mean squared error of "
-            f"{fits.number(bias + variance)} is {bias / (bias + variance):.0%} squared bias."
-        )
-    if len(sound := np.flatnonzero(np.isfinite(along[:, 0]))) > 1:
-        start, end = sound[0], sound[-1]
-        trends = [
-            f"{name} {fits.verb(before, after, 'rises', 'falls', 'stays level')} "
-            f"({fits.number(before)} to {fits.number(after)})"
-            for name, before, after in zip(
-                ("squared bias", "variance"), *along[[start, end]], strict=True
-            )
+    values, along = np.array(LADDERS[varied][: len(parts) - 1]), parts[1:]
+    totals, told = along.sum(axis=1), ""
+    if len(sound := np.flatnonzero(np.isfinite(totals))) > 1:
+        letter, ends = COLK[varied].letter, sound[[0, -1]]
+        at = [
+            f"{words.number(e)} at {letter} = {words.number(v)}"
+            for e, v in zip(totals, values, strict=True)
         ]
-        told.append(
-            f"From {letter} = {ladder[start]:g} to {ladder[end]:g}, {' and '.join(trends)}."
-        )
+        sides = (f"{at[end]} ({along[end, 0] / totals[end]:.0%} bias)" for end in ends)
+        told = f"The least sum is {at[np.nanargmin(totals)]}; at the ends, {' and '.join(sides)}."
+    missing = np.isnan(errors[0][:, 0]).sum()
     return Picture(
-        {"spread": _spread_figure(errors[0]), "parts": _parts_figure(settings, parts)},
-        " ".join(told) or "Too many runs stopped to measure bias and variance.",
-        [fits.score("squared bias", bias), fits.score("variance of the fit", variance)],
-        notice=f"{stopped} of the {RUNS} runs stopped. {STOP_ADVICE}" if stopped else "",
+        {"spread": _spread_figure(errors[0]), "parts": _parts_figure(settings, values, parts)},
+        told,
+        [Score("squared bias", parts[0, 0]), Score("variance of the fit", parts[0, 1])],
+        notice=f"{missing} of the {RUNS} runs stopped or learnt nothing." if missing else "",
     )
 
 
@@ -122,49 +105,55 @@ def _spread_figure(errors: np.ndarray) -> Figure:
         marks.line(np.tile(np.r_[x, np.nan], RUNS), breaks, "each fit", faint, width=1),
         marks.line(x, thinned.mean(axis=0), "their mean: the bias", marks.VERMILION, ghost=True),
     ]
-    y = marks.axis("fit − true curve", -1, 2.5)
+    y = marks.axis("fit − true curve", -2, 2)
     return Figure(f"Errors of {RUNS} fits", traces, marks.axis("x", 0, 1), y)
 
 
-def _parts_figure(settings: Settings, parts: np.ndarray) -> Figure:
+def _parts_figure(settings: Settings, values: np.ndarray, parts: np.ndarray) -> Figure:
     varied = settings["vary"]
-    ladder, along = LADDERS[varied], parts[1:]
-    places = np.arange(len(ladder))
-    done = places[: len(along)]
-    here = np.interp(settings[varied], ladder, places)
-    stopped = done[np.isnan(along[:, 0])]
+    low, *_, high = LADDERS[varied]
+    log = low > 0
+    ends = (low / 1.3, high * 1.3) if log else (low - 0.05, high + 0.05)
+    x, (now, *_), (bias, variance) = (
+        marks.axis(VARY.options[varied], *ends, log=log),
+        parts,
+        parts[1:].T,
+    )
     traces = [
-        marks.line(done, along[:, 0], "bias²", marks.VERMILION, ghost=True),
-        marks.line(done, along[:, 1], "variance", marks.BLUE, dash="dash", ghost=True),
-        marks.dots([here, here], parts[0], "now", marks.INK, symbol="circle-open", size=11),
-        marks.dots(stopped, np.full(len(stopped), 7), "runs stopped", marks.INK, symbol="x"),
+        marks.line(values, bias, "bias²", marks.VERMILION, ghost=True),
+        marks.line(values, variance, "variance", marks.BLUE, dash="dash", ghost=True),
+        marks.dots([settings[varied]] * 2, now, "now", marks.INK, symbol="circle-open", size=11),
+        marks.no_result(values[np.isnan(bias)], SQUARED_ERROR),
     ]
-    ticks: dict = {"tickvals": places.tolist(), "ticktext": [f"{value:g}" for value in ladder]}
-    x = marks.axis(VARY.options[varied], -0.3, len(ladder) - 0.7, **ticks)
-    return Figure("Bias and variance", traces, x, marks.axis("squared error", 1e-3, 10, log=True))
+    return Figure(
+        "Bias and variance",
+        [marks.within(t, x=x, y=SQUARED_ERROR) for t in traces],
+        x,
+        SQUARED_ERROR,
+    )
 
 
 VIEW = View(
     name="spread",
     label="Bias and variance",
     question="Which setting trades bias for variance?",
-    controls=(
-        *("vary", "loss", "risk_weight", "ridge", "compression_budget"),
-        *("step_size", "outlier_share", "outlier_size"),
-    ),
-    more=("bandwidth", "tracking_rate"),
+    controls=("tilt", "vary", "noise", "risk", "loss"),
+    more=(*MORE, "tracking_rate", "outlier_share", "outlier_size"),
     grid=("fit spread parts",),
     run=run,
     draw=draw,
+    equations=equations,
+    slider=("tilt", (-1, -0.8, -0.4, -0.1, 0, 0.05)),
     tries=(
-        "Raise η. It penalises the spread of the losses. The fits themselves spread further.",
-        "Vary λ. A strong ridge does lower the variance, at a high price in bias.",
-        "Vary ε. It costs little until the dictionary is too small to draw the curve.",
+        "Raise τ to 0. Each fit follows its own wild samples, so the fits scatter: variance.",
+        "Lower τ to −1. The fits take the curve's peak for outliers, and all fall short: bias.",
+        "Vary λ. A strong ridge trims the variance too, at a far higher price in bias.",
     ),
     presets={
-        "The slides' settings": SLIDES,
-        "Ridge": {"vary": "ridge", "ridge": 0.05},
-        "Compression": {"vary": "compression_budget", "compression_budget": 0.05},
+        "POLK": {"tilt": 0},
+        "Too sceptical": {"tilt": -1},
+        "Ridge": {"vary": "ridge", "ridge": 0.05, "tilt": 0},
+        "Semivariance": {"vary": "risk_weight", "risk": "semivariance", "loss": "huber"},
     },
     study=Study(run=study, label=f"{RUNS} training sets a value", ignores=("points", "outliers")),
 )
