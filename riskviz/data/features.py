@@ -1,158 +1,161 @@
-"""Turn one column of a DataFrame into numbers, learning only from the training rows."""
+"""Turn a DataFrame's columns into numbers, learning only from the training rows."""
 
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
+from sklearn.impute import SimpleImputer
+from sklearn.preprocessing import OneHotEncoder
 
-from riskviz.data.reading.spelling import CODE, counted, listed, quoted
+from riskviz.data.reading import columns
+from riskviz.data.reading.report import TableError
+from riskviz.data.wording import counted, listed, quoted
 
 MAX_LEVELS = 20
+MAX_ENCODED_CELLS = 50_000_000
 LARGEST = 1e150  # Beyond this a square overflows, so a value is as unusable as infinity.
-_NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
+BARS = 12
+_KINDS = {  # by what pandas infers
+    **dict.fromkeys(["integer", "floating", "mixed-integer-float", "decimal"], "number"),
+    **dict.fromkeys(["datetime64", "datetime", "date", "period"], "date"),
+    **dict.fromkeys(["timedelta64", "timedelta"], "duration"),
+    "boolean": "boolean",
+}
 
 
-class UnusableColumnError(Exception):
-    """The message completes "The column is left out: ..."."""
+class Column:
+    """One column of any type. Text is typed as a file's is, and `notes` say what that did."""
 
+    def __init__(self, cells: pd.Series) -> None:
+        self.name, self.notes = str(cells.name), list[str]()
+        if pd.api.types.infer_dtype(cells) in ("string", "mixed", "mixed-integer"):
+            cells, self.notes = columns.retyped(cells)
+        self.cells, self.missing = cells, float(cells.isna().mean())
+        self.kind = _KINDS.get(pd.api.types.infer_dtype(cells), "text")
+        self.kind = self.kind if self.missing < 1 else "empty"
 
-@dataclass(frozen=True)
-class Encoded:
-    names: list[str]
-    values: np.ndarray  # one row a row of the table, one column a name
-    notes: list[str]
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        """Floats, NaN where missing or infinite. Dates and durations are in days."""
+        cells = self.cells
+        if self.kind == "date":
+            cells = cells.dt.to_timestamp() if isinstance(cells.dtype, pd.PeriodDtype) else cells
+            moments = pd.to_datetime(cells, utc=True, errors="coerce").dt.tz_localize(None)
+            cells = moments - np.datetime64(0, "s")
+        if self.kind in ("date", "duration"):
+            cells = pd.to_timedelta(cells) / np.timedelta64(1, "D")
+        if cells.dtype == object:
+            cells = cells.where(cells.notna(), np.nan)
+        values = cells.to_numpy(dtype=float, na_value=np.nan)
+        return np.where(np.abs(values) <= LARGEST, values, np.nan)
 
+    @cached_property
+    def labels(self) -> tuple[np.ndarray, list[str]]:
+        """Codes, −1 where missing, and the names that they index, in order."""
+        if self.kind == "text":
+            codes, levels = pd.factorize(self.cells.map(str, na_action="ignore"))
+            names = np.array([level.strip() or None for level in levels], dtype=object)
+            merged, distinct = pd.factorize(names, sort=True)
+            return np.append(merged, -1)[codes], list(distinct)
+        codes, levels = pd.factorize(self.cells.where(~np.isnan(self.numbers)), sort=True)
+        return codes, [str(level).removesuffix(".0") for level in levels.tolist()]
 
-def is_date(column: pd.Series) -> bool:
-    return types.infer_dtype(column, skipna=True) in ("datetime64", "datetime", "date", "period")
+    @property
+    def counts(self) -> list[int]:
+        """The bars of a small histogram: bins, or the commonest levels."""
+        if self.kind in ("text", "boolean"):
+            return sorted(np.bincount(self.labels[0] + 1)[1:].tolist(), reverse=True)[:BARS]
+        values = self.numbers[~np.isnan(self.numbers)]
+        bars = min(BARS, len(pd.unique(values)))
+        return np.histogram(values - values.min(), bars)[0].tolist() if bars else []
 
-
-def numbers(column: pd.Series) -> np.ndarray | None:
-    """Floats, NaN where missing or infinite, or None for labels. Dates and spans are in days."""
-    kind = types.infer_dtype(column, skipna=True)
-    if is_date(column):
-        if kind == "period":
-            column = pd.Series(pd.PeriodIndex(column).to_timestamp())
-        moments = pd.to_datetime(column, utc=True, errors="coerce").dt.tz_localize(None)
-        column = (moments - np.datetime64(0, "s")) / np.timedelta64(1, "D")
-    elif kind in ("timedelta64", "timedelta"):
-        column = pd.to_timedelta(column) / np.timedelta64(1, "D")
-    elif kind in ("string", "mixed", "mixed-integer"):
-        probe = _probe(column)
-        if _parse(probe).isna().any() or any(map(CODE.fullmatch, probe)):
-            return None
-        parsed = _parse(column.astype(str))
-        if parsed.count() < column.count():
-            return None
-        column = parsed
-    elif kind not in _NUMERIC:
+    def flaw(self, rows: np.ndarray) -> str | None:
+        """Why nothing can be learnt from these rows of it."""
+        if self.kind == "text":
+            counts = np.bincount(self.labels[0][rows] + 1, minlength=1)
+            present, seen = counts[1:].sum(), np.count_nonzero(counts)
+        else:
+            values = self.numbers[rows][~np.isnan(self.numbers[rows])]
+            present, seen = len(values), 1 + (values != values[:1]).any()
+        if not present:
+            return "it has no values in the training rows"
+        if seen == 1:
+            return "it is constant in the training rows"
+        if self.kind == "text" and (counts.max() == 1 or seen > max(MAX_LEVELS, present / 2)):
+            return f"with {seen:,} values in {len(rows):,} training rows, it is like an identifier"
         return None
-    if column.dtype == object:
-        column = column.where(column.notna(), np.nan)
-    values = column.to_numpy(dtype=float, na_value=np.nan)
-    return np.where(np.abs(values) <= LARGEST, values, np.nan)
+
+    def lookalikes(self, levels: Iterable[str]) -> list[str]:
+        """Point out labels that may be one label typed twice. Only their owner can tell."""
+        groups: dict[str, list[str]] = {}
+        for level in levels:
+            key = unicodedata.normalize("NFKC", level).casefold().rstrip(".")
+            groups.setdefault(key, []).append(level)
+        return [
+            f"In {quoted(self.name)}, {listed(group)} look alike but count as different values."
+            for group in groups.values()
+            if len(group) > 1
+        ]
 
 
-def labels(column: pd.Series) -> tuple[np.ndarray, list[str]]:
-    """Codes, −1 where missing, and the names that they index."""
-    try:
-        codes, levels = pd.factorize(column)
-    except TypeError:  # Lists and dicts cannot be hashed.
-        codes, levels = pd.factorize(column.map(str, na_action="ignore"))
-    names = [
-        str(level).removesuffix(".0") if isinstance(level, float) else str(level).strip() or None
-        for level in levels.tolist()
-    ]
-    merged, distinct = pd.factorize(np.array(names, dtype=object))
-    return np.append(merged, -1)[codes], list(distinct)
+describe = Column
 
 
-def stray(column: pd.Series) -> str | None:
-    """A cell that keeps a column of mostly numbers from being numeric."""
-    if _parse(_probe(column)).notna().mean() > 0.5:
-        cells = column.dropna().astype(str)
-        return next(iter(cells[_parse(cells).isna()]), None)
-    return None
+def encode(
+    features: list[Column], train: np.ndarray, report: list[str]
+) -> tuple[np.ndarray, list[str]]:
+    """Every row's features, and their names. `train` holds the positions of the training rows."""
+    levels = {c: _levels(c, train, report) for c in features if c.kind == "text"}
+    widths = [len(levels[c]) if c in levels else 1 for c in features]
+    if (rows := len(features[0].cells)) * sum(widths) > MAX_ENCODED_CELLS:
+        raise TableError(
+            f"{rows:,} rows of {sum(widths):,} encoded features exceed the limit of "
+            f"{MAX_ENCODED_CELLS:,} numbers. Choose fewer features, text columns above all."
+        )
+    X = np.empty((rows, sum(widths)))
+    is_level = np.repeat([c in levels for c in features], widths)
+    if levels:
+        codes = np.column_stack([column.labels[0] for column in levels])
+        encoder = OneHotEncoder(
+            categories=[list(kept) for kept in levels.values()],
+            handle_unknown="ignore",
+            sparse_output=False,
+        )
+        X[:, is_level] = encoder.fit(codes[train[:1]]).transform(codes)
+    numeric = (column for column in features if column not in levels)
+    for position, column in zip(np.flatnonzero(~is_level), numeric, strict=True):
+        X[:, position] = _filled(column, train, report)
+    return X, [name for c in features for name in (levels[c].values() if c in levels else [c.name])]
 
 
-def _probe(column: pd.Series) -> pd.Series:
-    return column.dropna().iloc[:200].astype(str)
-
-
-def _parse(cells: pd.Series) -> pd.Series:
-    return pd.to_numeric(cells, errors="coerce")
-
-
-def encode(column: pd.Series, train: np.ndarray) -> Encoded:
-    """`train` holds the positions of the training rows."""
-    values = numbers(column)
-    return _encode_labels(column, train) if values is None else _impute(column, values, train)
-
-
-def _impute(column: pd.Series, values: np.ndarray, train: np.ndarray) -> Encoded:
-    absent = np.isnan(values)
-    seen = values[train][~absent[train]]
-    if not len(seen):
-        raise UnusableColumnError("it has no values in the training rows")
-    if seen.min() == seen.max():
-        raise UnusableColumnError("it is constant in the training rows")
-    name, notes = quoted(column.name), []
-    if is_date(column):
-        notes.append(f"{name} holds dates, used as days since 1970.")
-    if absent.any():
-        values[absent] = median = np.median(seen)
+def _filled(column: Column, train: np.ndarray, report: list[str]) -> np.ndarray:
+    name, values = quoted(column.name), column.numbers[:, None]
+    if column.kind == "date":
+        report.append(f"{name} holds dates, used as days since 1970.")
+    if absent := np.isnan(values).sum():
+        imputer = SimpleImputer(strategy="median").fit(values[train])
         what = (
-            "missing value" if column.isna().sum() == absent.sum() else "missing or infinite value"
+            "missing value" if column.cells.isna().sum() == absent else "missing or infinite value"
         )
-        notes.append(
-            f"{name}: {counted(absent.sum(), what)} filled with the training median, {median:.6g}."
+        median, values = imputer.statistics_[0], imputer.transform(values)
+        report.append(
+            f"{name}: {counted(absent, what)} filled with the training median, {median:.6g}."
         )
-    return Encoded([str(column.name)], values[:, None], notes)
+    return values[:, 0]
 
 
-def _encode_labels(column: pd.Series, train: np.ndarray) -> Encoded:
-    codes, levels = labels(column)
-    absent = codes < 0
-    codes[absent] = len(levels)
-    levels.append("(missing)")
-    counts = np.bincount(codes[train], minlength=len(levels))
-    seen, present = np.count_nonzero(counts), counts[:-1].sum()
-    if not present:
-        raise UnusableColumnError("it has no values in the training rows")
-    if seen == 1:
-        raise UnusableColumnError("it is constant in the training rows")
-    if seen > MAX_LEVELS and (cell := stray(column)) is not None:
-        raise UnusableColumnError(f"it is mostly numbers, but holds {quoted(cell)}")
-    if counts.max() == 1 or (seen > MAX_LEVELS and 2 * seen > present):
-        raise UnusableColumnError(
-            f"with {seen:,} different values in {len(train):,} training rows, "
-            "it looks like an identifier"
-        )
-
-    commonest = np.argsort(-counts, kind="stable")[: min(seen, MAX_LEVELS)]
-    # Of two levels, one column says all.
-    kept = sorted(commonest, key=levels.__getitem__)[1 if seen == 2 else 0 :]
+def _levels(column: Column, train: np.ndarray, report: list[str]) -> dict[int, str]:
+    """The codes that get a feature, and those features' names."""
+    codes, names = column.labels[0], [*column.labels[1], "(missing)"]
+    seen, counts = np.unique(codes[train], return_counts=True)
+    commonest = np.sort(seen[np.argsort(-counts, kind="stable")[:MAX_LEVELS]])
+    kept = commonest[1:] if len(seen) == 2 else commonest  # Of two levels, one column says all.
     note = f"{quoted(column.name)} is text, encoded as {counted(len(kept), 'column')} of 0 and 1."
-    if absent.any() and len(levels) - 1 in commonest:
-        note += f" Missing is a level of its own, in {counted(absent.sum(), 'row')}."
-    if others := int(np.count_nonzero(~np.isin(codes, commonest))):
+    if -1 in commonest:
+        note += f" Missing is a level of its own, in {counted((codes < 0).sum(), 'row')}."
+    if others := np.count_nonzero(~np.isin(codes, commonest)):
         note += f" Rare, missing or unseen values are all 0, in {counted(others, 'row')}."
-    names = [f"{column.name} = {levels[level]}" for level in kept]
-    notes = [note, *lookalikes(column, [levels[level] for level in commonest])]
-    return Encoded(names, codes[:, None] == np.array(kept), notes)
-
-
-def lookalikes(column: pd.Series, levels: Iterable[str]) -> list[str]:
-    """Point out labels that may be one label typed twice. Only their owner can tell."""
-    groups: dict[str, list[str]] = {}
-    for level in levels:
-        key = unicodedata.normalize("NFKC", level).casefold().rstrip(".")
-        groups.setdefault(key, []).append(level)
-    return [
-        f"In {quoted(column.name)}, {listed(group)} look alike but count as different values."
-        for group in groups.values()
-        if len(group) > 1
-    ]
+    report += [note, *column.lookalikes(names[code] for code in commonest)]
+    return {code: f"{column.name} = {names[code]}" for code in kept}

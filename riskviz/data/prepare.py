@@ -7,15 +7,14 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from riskviz.data import features as encoding
-from riskviz.data.reading.limits import TableError, TableTooLargeError
-from riskviz.data.reading.spelling import counted, listed, quoted, unique_names
+from riskviz.data.features import Column, encode
+from riskviz.data.reading.report import TableError
+from riskviz.data.wording import counted, listed, quoted, unique_names
 
 TASKS = ("regression", "classification")
 HELD_OUT = 0.2  # the share of rows for validation, and again for testing
 MIN_ROWS = 10
 MAX_CLASSES = 50
-MAX_ENCODED_CELLS = 50_000_000
 
 _TARGET_NAMES = ("target", "label", "class", "y", "outcome", "response", "species")
 _ID_NAME = re.compile(r"(?i:(.*[ _.])?id|index|row|unnamed: 0)|.*[a-z]I[dD]")
@@ -52,7 +51,7 @@ def prepare_table(
     `features` defaults to every other column but row numbers, and `task` to what the target
     suggests. With `shuffle=False` the earliest rows train and the latest test.
 
-    >>> frame = pd.DataFrame({"size": range(20), "shop": ["a", "b"] * 10, "price": range(5, 25)})
+    >>> frame = pd.DataFrame({"size": range(30, 70, 2), "shop": ["a", "b"] * 10, "price": range(5, 25)})
     >>> table = prepare_table(frame, "price")
     >>> table.task, table.feature_names, table.X_train.shape
     ('regression', ('size', 'shop = b'), (12, 2))
@@ -62,47 +61,22 @@ def prepare_table(
     task = suggest_task(frame, target) if task is None else task
     if task not in TASKS:
         raise TableError(f"task must be {' or '.join(map(repr, TASKS))}, not {task!r}.")
-    names, report = _choose_features(frame, target, features)
-
-    y, class_names = _read_target(frame[target], task)
-    report += encoding.lookalikes(frame[target], class_names)
-    usable = np.flatnonzero(y >= 0 if task == "classification" else ~np.isnan(y))
-    if dropped := len(frame) - len(usable):
-        report.append(f"Dropped {counted(dropped, 'row')} with no usable {quoted(target)}.")
-    if len(usable) < MIN_ROWS:
-        raise TableError(
-            f"{quoted(target)} has a value in {counted(len(usable), 'row')}, and splitting "
-            f"into training, validation and test rows needs at least {MIN_ROWS}."
-        )
-    y = y[usable]
+    report = list[str]()
+    y, class_names = _read_target(frame[target], task, report)
     parts = _split(y, task, shuffle, seed)
-    report += _check_target(y, parts[0], target, class_names)
-
-    encoded, reasons, width = [], [], 0
-    for name in names:
-        try:
-            encoded.append(encoding.encode(frame[name].iloc[usable], parts[0]))
-        except encoding.UnusableColumnError as reason:
-            reasons.append(f"Left out {quoted(name)}: {reason}.")
-        else:
-            width += len(encoded[-1].names)
-            _check_cells(len(usable), width)
-    if not encoded:
-        raise TableError(" ".join(["No usable feature is left.", *reasons[:5]]))
-
-    X = [np.hstack([column.values[rows] for column in encoded], dtype=float) for rows in parts]
+    _check_target(y, parts, target, class_names, report)
+    chosen = _choose_features(frame, target, features, parts[0], report)
+    X, names = encode(chosen, parts[0], report)
+    train, validation, test = ((X[rows], y[rows]) for rows in parts)
     return PreparedTable(
-        X_train=X[0],
-        y_train=y[parts[0]],
-        X_validation=X[1],
-        y_validation=y[parts[1]],
-        X_test=X[2],
-        y_test=y[parts[2]],
-        target=target,
-        task=task,
-        feature_names=tuple(unique_names(name for column in encoded for name in column.names)),
-        class_names=class_names,
-        report=(*report, *reasons, *(note for column in encoded for note in column.notes)),
+        *train,
+        *validation,
+        *test,
+        target,
+        task,
+        tuple(unique_names(names)),
+        class_names,
+        tuple(report),
     )
 
 
@@ -115,30 +89,27 @@ def tidy_names(frame: pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
-def suggest_target(frame: pd.DataFrame) -> str:
-    """A column named like a target, else the last one that can be predicted."""
+def suggest_target(frame: pd.DataFrame) -> str | None:
+    """A column named like a target, else the last one that can be predicted, if there is one."""
     frame = tidy_names(frame)
-    last_first = frame.columns[::-1]
-    for name in sorted(last_first, key=lambda name: name.lower() not in _TARGET_NAMES):
-        column = frame[name]
-        if 2 * column.count() < len(frame) or encoding.is_date(column):
+    for name in sorted(frame.columns[::-1], key=lambda name: name.lower() not in _TARGET_NAMES):
+        column = Column(frame[name])
+        if column.missing > 0.5 or column.kind == "date" or not _is_informative(column):
             continue
-        numeric = encoding.numbers(column) is not None
-        if _is_informative(column) and (numeric or len(encoding.labels(column)[1]) <= MAX_CLASSES):
+        # "ok" or blank is a feature with two levels, but a target with one.
+        if column.kind != "text" or 1 < len(column.labels[1]) <= MAX_CLASSES:
             return name
-    raise TableError("No column can be a target: each is mostly empty, constant or an identifier.")
+    return None
 
 
 def suggest_task(frame: pd.DataFrame, target: Hashable) -> str:
     """Classification for labels, two values, or up to 10 whole numbers named like a class."""
     frame = tidy_names(frame)
-    name = _known(frame, target)
-    values = encoding.numbers(frame[name])
-    if values is None:
-        many = len(encoding.labels(frame[name])[1]) > encoding.MAX_LEVELS
-        return "regression" if many and encoding.stray(frame[name]) else "classification"
-    distinct = pd.unique(values[~np.isnan(values)])
-    named = name.lower() in ("target", "label", "class", "species")
+    column = Column(frame[_known(frame, target)])
+    if column.kind == "text":
+        return "classification"
+    distinct = pd.unique(column.numbers[~np.isnan(column.numbers)])
+    named = column.name.lower() in ("target", "label", "class", "species")
     coded = named and len(distinct) <= 10 and (distinct == distinct.round()).all()
     return "classification" if len(distinct) == 2 or coded else "regression"
 
@@ -146,21 +117,25 @@ def suggest_task(frame: pd.DataFrame, target: Hashable) -> str:
 def suggest_features(frame: pd.DataFrame, target: Hashable) -> list[str]:
     """The other columns, without the empty, the constant and the identifiers."""
     frame = tidy_names(frame)
-    target = _known(frame, target)
-    return [name for name in frame if name != target and _is_informative(frame[name])]
+    others = frame.columns.drop(_known(frame, target))
+    return [name for name in others if _is_informative(Column(frame[name]), len(others) == 1)]
 
 
-def _is_informative(column: pd.Series) -> bool:
-    try:
-        encoding.encode(column, np.arange(len(column)))
-    except encoding.UnusableColumnError:
+def _is_informative(column: Column, may_count: bool = False) -> bool:
+    return not column.flaw(np.arange(len(column.cells))) and (may_count or not _counts_rows(column))
+
+
+def _counts_rows(column: Column) -> bool:
+    """Distinct whole numbers that count by ones, and not as years, ages or wavelengths do."""
+    if column.kind != "number" or len(values := column.numbers) < MIN_ROWS:
         return False
-    return not _is_row_number(column)
-
-
-def _is_row_number(column: pd.Series) -> bool:
-    named = _ID_NAME.fullmatch(str(column.name)) is not None
-    return named and pd.api.types.is_integer_dtype(column) and column.is_unique
+    if (values[:100] % 1).any() or len(pd.unique(values)) < len(values):
+        return False
+    steps, first = np.diff(values), values.min()
+    in_order = (steps > 0).all() or (steps < 0).all()  # where rows may since have been dropped
+    by_ones = np.median(np.abs(steps)) == 1 if in_order else np.ptp(values) == len(values) - 1
+    starts_a_count = 0 <= first <= 3 or first in (101, 1_000, 1_001) or first > 3_000
+    return bool(_ID_NAME.fullmatch(column.name) or by_ones and starts_a_count)
 
 
 def _as_text(name: Hashable) -> str:
@@ -174,88 +149,106 @@ def _known(frame: pd.DataFrame, name: Hashable) -> str:
 
 
 def _choose_features(
-    frame: pd.DataFrame, target: str, features: Iterable[Hashable] | None
-) -> tuple[list[str], list[str]]:
+    frame: pd.DataFrame,
+    target: str,
+    features: Iterable[Hashable] | None,
+    train: np.ndarray,
+    report: list[str],
+) -> list[Column]:
     if features is None:
-        others = [name for name in frame if name != target]
-        ids = [name for name in others if _is_row_number(frame[name])]
-        names = [name for name in others if name not in ids]
-        report = [f"Left out {quoted(name)}: it numbers the rows." for name in ids]
+        names = list(frame.columns.drop(target))
     else:
         features = [features] if isinstance(features, str) else features
-        names, report = list(dict.fromkeys(_known(frame, name) for name in features)), []
+        names = list(dict.fromkeys(_known(frame, name) for name in features))
     if target in names:
         raise TableError(f"{quoted(target)} is the target, so it cannot be a feature too.")
     if not names:
         raise TableError(f"Choose at least one feature to predict {quoted(target)} from.")
-    return names, report
+    chosen, reasons = [], []
+    for column in (Column(frame[name]) for name in names):
+        report += column.notes
+        if features is None and len(names) > 1 and _counts_rows(column):
+            reasons.append(f"Left out {quoted(column.name)}: it numbers the rows.")
+        elif flaw := column.flaw(train):
+            reasons.append(f"Left out {quoted(column.name)}: {flaw}.")
+        else:
+            chosen.append(column)
+    if not chosen:
+        raise TableError(" ".join(["No usable feature is left.", *reasons[:5]]))
+    report += reasons
+    return chosen
 
 
-def _read_target(column: pd.Series, task: str) -> tuple[np.ndarray, tuple[str, ...]]:
-    name, values = quoted(column.name), encoding.numbers(column)
-    if task == "regression":
-        if values is None and isinstance(column.dtype, pd.CategoricalDtype):
-            values = encoding.numbers(column.astype(object))
-        if values is None:
-            cell = encoding.stray(column) or next(iter(column.dropna()), "")
-            raise TableError(
-                f"Regression needs numbers, but {name} holds {quoted(cell)}. "
-                "Correct that, or choose classification or another target."
-            )
-        return values, ()
-    codes, levels = encoding.labels(column if values is None else column.where(~np.isnan(values)))
-    if len(levels) > MAX_CLASSES:
+def _read_target(
+    cells: pd.Series, task: str, report: list[str]
+) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Values or class numbers, and the classes' names. A row with neither has NaN or −1."""
+    column, name = (
+        Column(
+            cells.astype(object) if task == "regression" and cells.dtype == "category" else cells
+        ),
+        quoted(cells.name),
+    )
+    if task == "regression" and column.kind == "text":
         raise TableError(
-            f"{name} has {len(levels):,} different values, and classification takes at most "
-            f"{MAX_CLASSES}. Choose {'' if values is None else 'regression or '}another target."
+            f"Regression needs numbers, but {name} holds {listed(column.labels[1], 3)}. "
+            "Correct that, or choose classification or another target."
         )
-    keys = levels if values is None else [values[np.argmax(codes == c)] for c in range(len(levels))]
-    order = np.argsort(keys)
-    return np.append(np.argsort(order), -1)[codes], tuple(levels[code] for code in order)
+    y, classes = (column.numbers, []) if task == "regression" else column.labels
+    if len(classes) > MAX_CLASSES:
+        raise TableError(
+            f"{name} has {len(classes):,} different values, and classification takes at most "
+            f"{MAX_CLASSES}. Choose {'' if column.kind == 'text' else 'regression or '}another target."
+        )
+    usable = len(_usable(y, task))
+    if usable < MIN_ROWS:
+        raise TableError(
+            f"{name} has a value in {counted(usable, 'row')}, and splitting "
+            f"into training, validation and test rows needs at least {MIN_ROWS}."
+        )
+    report += column.notes + column.lookalikes(classes)
+    if usable < len(y):
+        report.append(f"Dropped {counted(len(y) - usable, 'row')} with no usable {name}.")
+    return y, tuple(classes)
+
+
+def _usable(y: np.ndarray, task: str) -> np.ndarray:
+    return np.flatnonzero(y >= 0 if task == "classification" else ~np.isnan(y))
 
 
 def _split(y: np.ndarray, task: str, shuffle: bool, seed: int) -> list[np.ndarray]:
     """Positions of the training, validation and test rows."""
-    held_out = round(HELD_OUT * len(y))
-    cuts = [len(y) - 2 * held_out, len(y) - held_out]
+    rows = _usable(y, task)
+    held_out = round(HELD_OUT * len(rows))
+    cuts = [len(rows) - 2 * held_out, len(rows) - held_out]
     if not shuffle:
-        return np.split(np.arange(len(y)), cuts)
+        return np.split(rows, cuts)
     rng = np.random.default_rng(seed)
-    order = rng.permutation(len(y))
+    rows = rows[rng.permutation(len(rows))]
     if task == "regression":
-        return np.split(order, cuts)
+        return np.split(rows, cuts)
     # Spread each class evenly, from the front, so that even a rare one is trained on.
-    classes = pd.Series(y[order])
-    progress = classes.groupby(classes).cumcount().to_numpy() / np.bincount(y)[y[order]]
-    parts = np.split(order[np.argsort(progress, kind="stable")], cuts)
-    return [rng.permutation(rows) for rows in parts]
+    classes = pd.Series(y[rows])
+    progress = classes.groupby(classes).cumcount().to_numpy() / np.bincount(classes)[classes]
+    parts = np.split(rows[np.argsort(progress, kind="stable")], cuts)
+    return [rng.permutation(part) for part in parts]
 
 
 def _check_target(
-    y: np.ndarray, train: np.ndarray, target: str, class_names: tuple[str, ...]
-) -> list[str]:
+    y: np.ndarray, parts: list[np.ndarray], target: str, classes: tuple[str, ...], report: list[str]
+) -> None:
+    train, y = y[parts[0]], y[np.concatenate(parts)]
     if np.ptp(y) == 0:
         raise TableError(f"{quoted(target)} is constant, so there is nothing to predict.")
-    if np.ptp(y[train]) == 0:
+    if np.ptp(train) == 0:
         raise TableError(
             f"{quoted(target)} is constant in the training rows. "
             "Shuffle the rows, change the seed, or choose another target."
         )
-    if not class_names:
-        return []
-    if len(class_names) > len(y) / 2:
+    if len(classes) > len(y) / 2:
         raise TableError(
-            f"{quoted(target)} has {len(class_names)} classes in {len(y)} rows, too few rows a "
+            f"{quoted(target)} has {len(classes)} classes in {len(y)} rows, too few rows a "
             "class to learn from. Choose regression or another target."
         )
-    counts = np.bincount(y[train], minlength=len(class_names))
-    unseen = [name for name, count in zip(class_names, counts, strict=True) if not count]
-    return [f"No training row has class {listed(unseen)}, so it is never predicted."] * bool(unseen)
-
-
-def _check_cells(rows: int, features: int) -> None:
-    if rows * features > MAX_ENCODED_CELLS:
-        raise TableTooLargeError(
-            f"{rows:,} rows of {features:,} or more encoded features exceed the limit of "
-            f"{MAX_ENCODED_CELLS:,} numbers. Choose fewer features, text columns above all."
-        )
+    if unseen := [name for code, name in enumerate(classes) if code not in train]:
+        report.append(f"No training row has class {listed(unseen)}, so it is never predicted.")

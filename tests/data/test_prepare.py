@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from riskviz import prepare_table, read_table
-from riskviz.data import prepare, real
+from riskviz.data import features, prepare, real
 from riskviz.data.tables import TableError
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -67,7 +67,6 @@ def test_only_training_rows_decide_the_median_and_the_levels():
         (None, "no values"),
         ([f"name {row}" for row in ROWS], "identifier"),
         ([f"{row:05}" for row in ROWS], "identifier"),
-        (["about 5", *map(str, ROWS[1:])], "mostly numbers, but holds “about 5”"),
         (ROWS, "numbers the rows"),
     ],
 )
@@ -139,7 +138,6 @@ def test_many_levels_are_capped():
         (table(y=1), {}, "nothing to predict"),
         (table(y=ROWS > 80), {"shuffle": False}, "constant in the training rows"),
         (table(y=["a", "b"] * 50), {"task": "regression"}, "holds “a”"),
-        (table(y=[*map(str, ROWS[1:]), "<5"]), {}, "holds “<5”"),
         (table(), {"task": "classification"}, "at most 50"),
         (table()[:20], {"task": "classification"}, "too few rows"),
         (table(), {"task": "ranking"}, "task must"),
@@ -156,7 +154,7 @@ def test_an_unusable_choice_names_its_cause(frame, options, message):
 
 
 def test_too_many_encoded_numbers_are_refused(monkeypatch):
-    monkeypatch.setattr(prepare, "MAX_ENCODED_CELLS", 400)
+    monkeypatch.setattr(features, "MAX_ENCODED_CELLS", 400)
     with pytest.raises(TableError, match="fewer features"):
         prepare_table(table(shop=list("abcd") * 25), "y")
 

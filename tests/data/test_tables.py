@@ -10,8 +10,8 @@ import pytest
 
 from riskviz import read_table
 from riskviz.data import real
-from riskviz.data.reading import limits, workbook
-from riskviz.data.tables import AmbiguousTableError, TableError, TableTooLargeError, read_upload
+from riskviz.data.reading import report, workbook
+from riskviz.data.tables import TableError, read_upload
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -102,7 +102,7 @@ def test_every_way_of_saving_gives_the_same_table(form):
         ("x\n1\n2\n", {"x": [1, 2]}),
         ("full name\nAda King\nAl Li\n", {"full name": ["Ada King", "Al Li"]}),
         ("home town\nArea 51\nPier 39 West\n", {"home town": ["Area 51", "Pier 39 West"]}),
-        ("weight\n5 kg\n6 kg\n", {"weight": ["5 kg", "6 kg"]}),
+        ("weight\n5 kg\n6 kg\n", {"weight": [5, 6]}),
         ("a,b\nx,y\nz,y\n", {"a": ["x", "z"], "b": ["y", "y"]}),
         ("land,2019,2020\nA,1.5,2\n", {"land": ["A"], "2019": [1.5], "2020": [2]}),
         (",x\n0,1.5\n1,2.5\n", {"x": [1.5, 2.5]}),
@@ -147,7 +147,7 @@ def test_right_reading(text, expected):
     ],
 )
 def test_an_ambiguous_number_asks_for_the_decimal_mark(text, value, point, comma):
-    with pytest.raises(AmbiguousTableError, match="decimal=") as error:
+    with pytest.raises(TableError, match="decimal=") as error:
         read(text)
     assert value in str(error.value) and "line 2" in str(error.value).lower()
     assert read(text, decimal=".")["x"][0] == point
@@ -178,9 +178,9 @@ def test_ambiguous_dates_stay_text_until_told():
     assert read(text, dayfirst=False)["day"][1] == datetime(2024, 1, 2)
 
 
-def test_a_stray_word_is_kept_and_located():
+def test_a_stray_word_is_missing_and_located():
     text = PAST_THE_SAMPLE + '\n"1\n",3\n2,unknown\n'
-    assert read(text)["b"].iloc[-1] == "unknown"
+    assert read(text)["b"].isna().sum() == 1
     assert "“unknown” on line 705" in notes(read(text))
     assert read(text, missing=["unknown"])["b"].isna().sum() == 1
 
@@ -189,7 +189,7 @@ def test_a_late_change_of_spelling_is_not_misread():
     assert read("a;b\n" + "1;2,5\n" * 700 + "1;1.234\n")["b"].iloc[-1] == 1234
     assert read(PAST_THE_SAMPLE + '1,"1,234"\n')["b"].iloc[-1] == 1234
     assert "“1,5” on line 702" in notes(read(PAST_THE_SAMPLE + '1,"1,5"\n'))
-    with pytest.raises(AmbiguousTableError, match="line 702"):
+    with pytest.raises(TableError, match="line 702"):
         read("a;b\n" + "1;2\n" * 700 + "1;1.234\n")
 
 
@@ -208,7 +208,7 @@ def test_options():
     [
         ("title", "“House prices”"),
         ("units", "line 2"),
-        ("totals and source", "from line 5"),
+        ("totals and source", "line 5"),
         ("Windows", "encoding="),
         ("R write.csv", "row names"),
         ("xlsx, offset", "“about”"),
@@ -264,17 +264,17 @@ def test_limits(monkeypatch):
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/workbook.xml", " " * 2_000_000)
     monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", 1_000_000)
-    wide = ",".join(["1"] * limits.MAX_COLUMNS)
+    wide = ",".join(["1"] * report.MAX_COLUMNS)
     for content, message in [
-        (bytes(limits.MAX_BYTES + 1), "64 MB"),
-        (gzip.compress(bytes(limits.MAX_BYTES + 1), 1), "Unpacked, the file"),
+        (bytes(report.MAX_BYTES + 1), "64 MB"),
+        (gzip.compress(bytes(report.MAX_BYTES + 1), 1), "Unpacked, the file"),
         (packed.getvalue(), "Unpacked, the workbook"),
         (sparse.getvalue(), "1,000,000 rows and 702 columns"),
         (wide + ",1\n", "2,001 columns"),
         ("word " * 200_000, "Line 1"),
-        (f"{wide}\n" * 30 + "\n" * 20_000 + "1\n", "cells"),
+        (f"{wide}\n" * 30 + "1\n" * 20_000, "cells"),
     ]:
-        with pytest.raises(TableTooLargeError, match=message):
+        with pytest.raises(TableError, match=message):
             read(content)
 
 

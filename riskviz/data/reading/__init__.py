@@ -1,1 +1,1 @@
-"""The steps of `read_table`: a workbook to text, text to a layout, and cells to values."""
+"""The steps of `read_table`: bytes to text, text to rows, rows to a table, cells to values."""

@@ -1,6 +1,5 @@
-"""Parse the rows below the header, and set aside those that are not data."""
+"""Turn the table's rows into a DataFrame of named, typed columns, indexed by line."""
 
-import csv
 import io
 import re
 import warnings
@@ -8,180 +7,139 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from riskviz.data.reading import spelling
-from riskviz.data.reading.columns import Conventions
-from riskviz.data.reading.layout import Layout, too_many_values
-from riskviz.data.reading.limits import AmbiguousTableError, TableError, check_shape
-from riskviz.data.reading.separators import SPACES, is_comment
-from riskviz.data.reading.spelling import counted, quoted
+from riskviz.data.reading import columns
+from riskviz.data.reading.cells import CODE, MISSING_VALUE, TWO_READINGS, decimal_marks, kind
+from riskviz.data.reading.layout import Block
+from riskviz.data.reading.report import Reading, Remedy, TableError, check_shape
+from riskviz.data.reading.rows import SPACES, spread
+from riskviz.data.wording import counted, listed, quoted, unique_names
 
-_SUMMARY = re.compile(r"(grand )?totals?:?|sum|mean|average", re.IGNORECASE)
+SAMPLE_ROWS = 1_000
 
 
-def parse(body: str, separator: str, layout: Layout, conventions: Conventions) -> pd.DataFrame:
-    """One row a record, indexed by line. A column is plain numbers, or text still to convert."""
-    width, first_line = len(layout.names), layout.sample[0].line
-    body = _blank_comments(body, separator, width, conventions.notes).rstrip()
-    line_count = body.count("\n") + 1
-    decimal = conventions.likely_decimal
-    text_columns = _text_columns(body, layout, decimal, conventions)
-    # One spare column shows a row with too many values, and allows a trailing separator.
-    spare = max(width + 1, *(len(row.cells) for row in layout.sample))
-    check_shape(line_count, spare - 1)
-    # pandas guesses at row names from the first row of data, so it is given an empty one.
-    content = f"{separator.join(map(str, range(spare)))}\n\n{body}\n".encode()
+def parse(table: Block, separator: str, reading: Reading) -> tuple[pd.DataFrame, bool]:
+    """The frame, and whether its first column alone had no name."""
+    names = _names(table, separator, reading)
+    _check_rows(table, len(names), separator)
+    spans = [(row.line, row.next_line, row.alike.count("\n")) for row in table.rows]
+    lines = np.concatenate(
+        [np.r_[line, end : end + more] if more else [line] for line, end, more in spans]
+    )
+    check_shape(len(lines), len(names))
 
-    def read(**options: object) -> pd.DataFrame:
+    def read(texts: list[str], kept: list[int], **options: object) -> pd.DataFrame:
+        content = "".join([separator.join(map(str, range(len(names)))), "\n", *texts]).encode()
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            return pd.read_csv(
+            frame = pd.read_csv(
                 io.BytesIO(content),
                 sep=r"\s+" if separator == SPACES else separator,
+                usecols=kept,
+                index_col=False,
                 skipinitialspace=True,
                 skip_blank_lines=False,
                 keep_default_na=False,
-                header=0,
-                names=range(spare),
                 **options,
-            ).iloc[1:]
+            )
+        return frame.set_axis(kept, axis=1)
 
-    absent = list(spelling.MISSING_NUMBER | conventions.missing)
-    try:
-        frame = read(
-            decimal=decimal,
-            dtype=dict.fromkeys(text_columns, object),
-            na_values={c: [""] if c in text_columns else absent for c in range(spare)},
-        )
-    except (pd.errors.ParserError, OverflowError) as error:
-        _record_lines(body, separator, first_line, width)
-        raise TableError(f"The rows cannot be split into columns: {error}".strip()) from error
-    if late := [c for c in frame if c not in text_columns and frame[c].dtype.kind not in "if"]:
-        as_text = read(usecols=late, dtype=object, na_values=[""])
-        frame = pd.concat([frame.drop(columns=late), as_text], axis=1).sort_index(axis=1)
-
-    extra = frame.iloc[:, width:].dropna(how="all")
-    may_be_shifted = separator == SPACES and frame[width - 1].hasnans
-    if len(frame) != line_count or len(extra) or may_be_shifted:
-        frame.index = _record_lines(body, separator, first_line, width)
-    else:
-        frame.index = pd.RangeIndex(first_line, first_line + line_count)
-    return frame.iloc[:, :width]
-
-
-def _blank_comments(body: str, separator: str, width: int, notes: list[str]) -> str:
-    if "\n#" not in body and "\n```" not in body:
-        return body
-    comments = []
-
-    def blank(match: re.Match[str]) -> str:
-        line = match[0]
-        whole_row = separator != SPACES and 1 < width <= line.count(separator) + 1
-        if whole_row or not is_comment(line, separator):
-            return line
-        comments.append(line)
-        return ""
-
-    # Quoted cells are matched too, so that a line inside one is left alone.
-    body = re.sub(r'"(?<![^\n,;|\t "]")[^"]*"|^[#`].*', blank, body, flags=re.MULTILINE)
-    if comments:
-        notes.append(f"Skipped {counted(len(comments), 'comment line')}: {quoted(comments[0])}.")
-    return body
-
-
-def _text_columns(body: str, layout: Layout, decimal: str, conventions: Conventions) -> set[int]:
-    """The columns that pandas' fast number parser cannot be trusted with."""
-    settled = conventions.decimal or conventions.proved_decimal or conventions.point_is_usual
-    if not settled and "." in body:
-        return set(range(len(layout.names)))
-    plain = re.compile(rf"[-+]?\d*[{decimal}]?\d*([eE][-+]?\d+)?")
-    absent = spelling.MISSING_NUMBER | conventions.missing
-    text, numeric = set[int](), set[int]()
-    for row in layout.sample:
-        for column, cell in enumerate(row.cells):
-            if cell in absent:
-                continue
-            is_plain = plain.fullmatch(cell) and not spelling.CODE.fullmatch(cell)
-            (numeric if is_plain else text).add(column)
-    # A column with nothing but "None" or "-" so far may be one of labels.
-    return text | (set(range(len(layout.names))) - numeric)
-
-
-def _record_lines(body: str, separator: str, first_line: int, width: int) -> list[int]:
-    """The line on which each record starts. Slow, and strict about quotes and extra values."""
-    if separator == SPACES:
-        body = body.replace("\t", " ")
-    reader = csv.reader(io.StringIO(body), delimiter=separator, skipinitialspace=True, strict=True)
-    lines = [first_line]
-    try:
-        for cells in reader:
-            if any(cell.strip() for cell in cells[width:]):
-                raise too_many_values(lines[-1], len(cells), width)
-            filled = sum(map(bool, cells))
-            if separator == SPACES and filled < width and any(map(spelling.is_number, cells)):
-                raise AmbiguousTableError(
-                    f"Line {lines[-1]} has {filled} of {width} values, and spaces do not show "
-                    "which is missing. Write NA in its place."
-                )
-            lines.append(first_line + reader.line_num)
-    except csv.Error as error:
-        raise TableError(
-            f"Line {lines[-1]} has a quote that does not close at the end of its value. "
-            'Close it, or write a quote inside a value twice ("").'
-        ) from error
-    return lines[:-1]
-
-
-def drop_other_rows(frame: pd.DataFrame, names: list[str], known: Conventions) -> pd.DataFrame:
-    """Leave out empty rows, repeats of the header, and footnotes and totals at the end."""
-    first, notes = frame.iloc[:, 0], known.notes
-    others_empty = frame.iloc[:, 1:].isna().all(axis=1)
-    lone = first[others_empty]
-    drop = set(lone.index[lone.isna() | (lone.astype(str).str.strip() == "")])
-    if names[-1] and frame.dtypes.iloc[-1] == np.dtype(object):
-        suspects = frame[frame.iloc[:, -1] == names[-1]].astype(object).fillna("")
-        if repeats := list(suspects.index[(suspects == names).all(axis=1)]):
-            notes.append(f"Skipped {counted(len(repeats), 'repeat')} of the header.")
-            drop.update(repeats)
-    frame = frame.drop(index=list(drop)) if drop else frame
-
-    end = len(frame)
-    while end > 1 and len(frame) - end < 50 and _is_footer(frame.iloc[:end], known.likely_decimal):
-        end -= 1
-    if end < len(frame):
-        notes.append(
-            f"Skipped {counted(len(frame) - end, 'line')} of totals or notes, from line "
-            f"{frame.index[end]}: {quoted(frame.iloc[end].dropna().iloc[0])}."
-        )
-    if end and any(_SUMMARY.fullmatch(str(cell).strip()) for cell in frame.iloc[end - 1]):
-        notes.append(
-            f"Kept line {frame.index[end - 1]}: it reads like a total, but does not add up."
-        )
-    return frame.iloc[:end]
-
-
-def _is_footer(frame: pd.DataFrame, decimal: str) -> bool:
-    last = frame.iloc[-1].dropna()
-    label = last.iloc[0]
-    if frame.shape[1] == 1 or not isinstance(label, str) or spelling.is_value(label.strip()):
-        return False
-    above = frame[last.index[0]].iloc[:-1]
-    if len(last) == 1 and last.index[0] == 0:
-        among_values = spelling.is_value(str(above.iloc[0]).strip())
-        return among_values or ": " in label or frame.index[-1] > frame.index[-2] + 1
-    if not _SUMMARY.fullmatch(label.strip()):
-        return False
-    # A firm may be called Total and a grade "average", so the arithmetic must agree too.
-    summaries = [
-        text for text in [*above.iloc[-5:], label] if _SUMMARY.fullmatch(str(text).strip())
+    # A sample shows which columns pandas' fast number parser can be trusted with.
+    texts, everything = (
+        [t for row in table.rows for t in (row.text, row.alike)],
+        list(range(len(names))),
+    )
+    records = [t for row in table.rows for t in (row.text, *re.findall(".*\n", row.alike))]
+    sample = read(spread(records, SAMPLE_ROWS), everything, dtype=object, na_filter=False)
+    cells = [list(set(column) - MISSING_VALUE) for column in sample.to_numpy().T]
+    habits = _habits(cells, separator, reading)
+    decimal = reading.chosen["decimal"] = habits.decimal or "."
+    plain = re.compile(rf"(?:(?!(?:{CODE.pattern})\n)[-+]?\d*[{decimal}]?\d+(?:[eE][-+]?\d+)?\n)++")
+    distinct = unique_names(names)
+    fast = [
+        c
+        for c in everything
+        if (habits.decimal or habits.point_is_usual or not any("." in text for text in texts))
+        and distinct[c] not in reading.given.text
+        and plain.fullmatch("\n".join([*cells[c], ""]))
     ]
-    rows = frame[~frame[last.index[0]].isin(summaries)]
-    for column, cell in last.iloc[1:].items():
-        values, stated = _numbers(rows[column], decimal), _numbers(pd.Series([cell]), decimal).sum()
-        if values.count() > 1 and np.isclose(stated, [values.sum(), values.mean()], 0.005).any():
-            return True
-    return False
+    frame = read(
+        texts,
+        everything,
+        decimal=decimal,
+        dtype={str(c): object for c in set(everything) - set(fast)},
+        na_values={str(c): MISSING_VALUE for c in fast},
+    )
+    if late := [c for c in fast if frame[c].dtype.kind not in "if"]:
+        frame[late] = read(texts, late, dtype=object, na_filter=False)
+    frame.index = pd.Index(lines, name="line")
+    typed = {}
+    for c, column in frame.items():
+        if names[c] or cells[c] or not column.isin(["", np.nan]).all():
+            name = distinct[c]
+            typed[name] = columns.typed(column.rename(name), reading, habits)
+    if renamed := [new for old, new in zip(names, distinct, strict=True) if old and old != new]:
+        reading.note(f"Numbered the repeated column names: {listed(renamed)}.")
+    only_unnamed = (
+        distinct[0] in typed and not names[0] and sum(map(bool, names)) == len(typed) - 1 > 0
+    )
+    return pd.DataFrame(typed, copy=False), only_unnamed
 
 
-def _numbers(column: pd.Series, decimal: str) -> pd.Series:
-    if column.dtype.kind in "if":
-        return column
-    return column.map(lambda cell: spelling.number(str(cell).strip(), decimal)).astype(float)
+def _habits(cells: list[list[str]], separator: str, reading: Reading) -> columns.Habits:
+    marks = set(decimal_marks(cell for column in cells for cell in spread(column, 50)))
+    # 955 beside 1.360: a program that keeps a last zero after a decimal point writes 955.000.
+    grouped = any(
+        all(TWO_READINGS.fullmatch(cell) for cell in column if "." in cell)
+        and any(cell.endswith("0") and "." in cell for cell in column)
+        and any(cell.isdigit() and len(cell) in (2, 3) for cell in column)
+        for column in cells
+    )
+    point_is_usual = separator != ";" and "," not in marks and not grouped
+    proved = marks.pop() if len(marks) == 1 else None
+    return columns.Habits(reading.given.decimal or proved, point_is_usual)
+
+
+def _names(table: Block, separator: str, reading: Reading) -> list[str]:
+    """One a column, empty where the file gives none."""
+    rows = table.rows
+    if table.header is None:
+        return [""] * max(row.extent for row in rows)
+    names = [" ".join(columns.plain(name).split()) for name in table.header.cells]
+    if table.units and table.units[-1].extent == 1:
+        names[0] = table.units[-1].cells[0]  # pandas names its index on a line of its own
+    if (
+        any(len(row.cells) <= len(names) for row in rows)
+        or max(r.extent for r in rows) != len(names) + 1
+    ):
+        return names
+    # 1,2,50 under id,price is far more often a comma in a value than a missing name.
+    parted = re.compile(r", |^[^.]*\d,\d[^.]*$")
+    if separator == "," and all(parted.search(row.text) and row.text[0] != '"' for row in rows):
+        return names
+    labels = {row.cells[0] for row in rows}
+    if len(labels) == len(rows) and all(kind(c) == "word" or c.isdigit() for c in labels):
+        return ["", *names]  # R's row names
+    reading.note(
+        f"Line {table.header.line} is one name short, so the last column has none. Check that the others fit."
+    )
+    return [*names, ""]
+
+
+def _check_rows(table: Block, width: int, separator: str) -> None:
+    for row in table.rows:
+        if row.has_open_quote:
+            raise TableError(
+                f"Line {row.line} has a quote that does not close at the end of its value. "
+                'Close it, or write a quote inside a value twice ("").'
+            )
+        if row.extent > width:
+            raise TableError(
+                f"Line {row.line} has {row.extent} values, but the table has "
+                f"{counted(width, 'column')}: {quoted(row.text.strip())}. Put quotes round any "
+                "value that holds the separator, or give every column a name.",
+                Remedy("Number the columns instead", header=False),
+            )
+        if separator == SPACES and len(row.cells) < width:
+            raise TableError(
+                f"Line {row.line} has {row.filled} of {width} values, and spaces do not show "
+                "which is missing. Write NA in its place."
+            )

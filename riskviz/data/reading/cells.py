@@ -1,0 +1,82 @@
+"""How people spell a number, a date or a missing value in one cell."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+MISSING = frozenset(
+    ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N", "?", "***"]
+) | {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
+# Among words these may be real labels, so they are missing only among numbers or dates.
+MISSING_VALUE = MISSING | {"-", ".", "None"}
+# Punctuation alone, or a spreadsheet's error in any language.
+PLACEHOLDER = re.compile(r"[-–—.…:*?/_]+|#[^\da-z\s][^a-z\s]+|(?i:n\.?a\.?|nan|none|missing)")
+
+CLOCK = re.compile(r"-?\d+:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?")
+DATE = re.compile(
+    r"(?:[12]\d{3}(?:[-/.]\d\d?[-/.]\d\d?|[-/](?:0[1-9]|1[0-2]))"
+    r"|(?P<first>[0-3]?\d)(?P<mark>[-/]|\.(?=\d\d?\.\d{4}|(?<=\d\d\.)(?:0[1-9]|1[0-2])))"
+    r"(?P<second>[0-3]?\d)(?P=mark)(?:\d\d){1,2}"
+    r"|\d\d?[ -]?[A-Za-z]{3,9}[ -]?(?:\d\d){1,2}|[A-Za-z]{3,9} \d\d?, \d{4}"
+    r"|(?:\d\d/|[A-Za-z]{3,9}[ -])(?:19|20)\d\d)"
+    r"(?:(?:T|,? +)\d\d?:\d\d[\d:.]* ?(?:[AaPp][Mm]|Z|UTC|[-+]\d\d(?::?\d\d)?)?)?"
+)
+# A postcode, a long identifier or a code like 12E3, which would be changed as a number.
+CODE = re.compile(r"0\d{3,}|9\d{15}|\d{17,}|\d+E\d+|\d\d+e\d+")
+# 1,234 and 1.234 are each a thousand times larger with the other decimal mark.
+TWO_READINGS = re.compile(r"[^\d.,]*[1-9]\d{0,2}[.,]\d{3}(?![\d.,]|[eE][-+]?\d).*")
+
+CURRENCIES = "$€£¥₹₩₽₺₪฿"
+_SPACE = "[ \xa0\u202f\u2009]"
+_NUMBER = {
+    decimal: re.compile(
+        rf"(?P<sign>[-−–+(]?)(?P<before>(?:[A-Z]{{0,2}}[{CURRENCIES}]|[A-Z]{{3}}(?={_SPACE}))?)"
+        rf"{_SPACE}*(?P<inner_sign>[-−(]?)(?=[{decimal}]?\d)"
+        rf"(?P<whole>[1-9]\d{{0,2}}(?:(?:,\d\d)*(?:[{group}'’]|{_SPACE})\d{{3}})+|\d*)"
+        rf"(?:[{decimal}](?P<fraction>\d*))?(?P<exponent>[eE][-+]?\d+)?{_SPACE}*"
+        rf"(?P<after>(?:[%‰°{CURRENCIES}]|[^\W\d_])(?:[/°{CURRENCIES}]|[^\W\d_]){{0,9}}\.?)?"
+        rf"(?P<last_sign>[-)]?)"
+    )
+    for decimal, group in (".,", ",.")
+}
+
+
+def quantity(cell: str, decimal: str) -> tuple[float, str] | None:
+    """The value and the unit of a cell such as `-.18`, `1 234,5`, `($12.50)` or `48 kg`."""
+    if cell.lstrip("+-").lower() in ("inf", "infinity") and cell[1] not in "+-":
+        return float(cell), ""
+    if not (match := _NUMBER[decimal].fullmatch(cell)):
+        return None
+    sign, before, inner_sign, whole, fraction, exponent, after, last_sign = match.groups("")
+    signs = sign + inner_sign + last_sign
+    if len(signs) > 1 and signs != "()" or signs in ("(", ")"):
+        return None
+    digits = whole if whole.isdigit() else re.sub(r"\D", "", whole)
+    value = float(f"{digits}.{fraction}{exponent}")
+    return value if signs in ("", "+") else -value, before + after
+
+
+@lru_cache(maxsize=4096)
+def _short_kind(cell: str) -> str:
+    if cell in MISSING_VALUE or PLACEHOLDER.fullmatch(cell):
+        return "missing"
+    if DATE.fullmatch(cell) or CLOCK.fullmatch(cell):
+        return "date"
+    if found := quantity(cell, ".") or quantity(cell, ","):
+        return "measure" if found[1].isalpha() else "number"
+    return "word"
+
+
+def kind(cell: str) -> str:
+    """One of "missing", "date", "number", "measure" (a number with letters) and "word"."""
+    return _short_kind(cell) if len(cell) < 64 else "word"
+
+
+def decimal_marks(cells: Iterable[str]) -> list[str]:
+    """The mark that each cell proves, by being a number with that mark alone."""
+    readings = (
+        [mark for mark in ".," if quantity(cell, mark)]
+        for cell in cells
+        if "." in cell or "," in cell
+    )
+    return [marks[0] for marks in readings if len(marks) == 1]
