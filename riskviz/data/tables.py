@@ -228,3 +228,6 @@ def _shown_lines(text: str, roles: np.ndarray | None) -> list[Line]:
         for n in numbers
         if n <= len(lines)
     ]
+
+
+AmbiguousTableError = TableError

@@ -1,0 +1,5 @@
+"""Moved."""
+
+from riskviz.data.wording import listed, quoted
+
+__all__ = ["listed", "quoted"]
