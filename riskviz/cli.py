@@ -1,20 +1,25 @@
 """The `riskviz` command."""
 
 import argparse
+import io
 import ipaddress
-import subprocess
 import sys
 from pathlib import Path
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # A console may lack a letter of a file's name, as Windows-1252 lacks the Ł of Łódź.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = _parser()
     options = parser.parse_args(arguments)
     try:
         if options.command == "export":
             _export(options)
         elif options.command == "compile":
-            _compile_once()
+            from riskviz.server.warm import compile_once
+
+            compile_once()
         else:
             _serve(options)
     except (ValueError, OSError) as problem:
@@ -46,21 +51,10 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _compile_once() -> None:
-    from riskviz.ui import warm
-
-    if not warm.is_warm():
-        print("Compiling the learners. This happens once, and takes up to a minute.", flush=True)
-        # In a process of its own, so that the server does not keep the compiler's memory.
-        command = [sys.executable, "-m", warm.__name__]
-        subprocess.run(command, check=True, cwd=Path(__file__).parents[1])
-
-
 def _serve(options: argparse.Namespace) -> None:
     if options.port is not None and not 0 < options.port < 65536:
         raise ValueError(f"--port must be from 1 to 65535, not {options.port}.")
-    _compile_once()
-    from riskviz.ui.server import serve
+    from riskviz.server.app import serve
 
     prefix = f"/{options.base_url.strip('/')}/".replace("//", "/")
     serve(str(options.host), options.port, prefix, not options.no_browser)

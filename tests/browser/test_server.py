@@ -9,7 +9,7 @@ import time
 import psutil
 import pytest
 
-from riskviz.ui.server import access_token
+from riskviz.server.room import access_token
 from tests.driving import move_every_slider, open_page, serving, wait_until
 
 # Sends one request over a second connection to the page's own kernel, then one that is allowed.
