@@ -5,10 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import jinja2
 from plotly.utils import PlotlyJSONEncoder
 
 from riskviz import lessons
+from riskviz.course.templates import render
 from riskviz.lessons.kit import Figure
 
 # The results that come first to the eye, by lesson.
@@ -28,8 +28,7 @@ def start_page(plotly_url: str, address: Callable[[str], str] = "?lesson={}".for
         _card(name) | {"number": number, "address": address(name), "headline": HEADLINES.get(name)}
         for number, name in enumerate(lessons.catalogue(), start=1)
     ]
-    text = Path(__file__).with_name("start.html.j2").read_text(encoding="utf-8")
-    return jinja2.Template(text, autoescape=True).render(cards=cards, plotly_url=plotly_url)
+    return render(Path(__file__).with_name("start.html.j2"), cards=cards, plotly_url=plotly_url)
 
 
 def _card(name: str) -> dict[str, Any]:

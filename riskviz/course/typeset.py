@@ -56,7 +56,7 @@ def mathml(latex: str, known: Symbols, seen: set[str], display: str = "inline") 
     def define(element: Element) -> None:
         symbol = normalize("NFKC", "".join(element.itertext())).strip()
         definition, setting = meanings.get(symbol) or (_TERMS.get(symbol.lower()), "")
-        if definition is None or element is root:
+        if definition is None or len(element) == 1:  # a root sign is not the letter under it
             for child in element:
                 define(child)
             return

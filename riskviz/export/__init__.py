@@ -1,0 +1,1 @@
+"""Pages that need no server: a lesson as a handout, or the whole course as a site."""
