@@ -26,11 +26,8 @@ def implied(changes: Mapping[str, Any], current: Settings | None) -> Settings:
 
 
 def migrate(fields: dict[str, str]) -> dict[str, str]:
-    if "v" not in fields:
-        return fields
-    if fields.get("view") == "runs":  # It has one frame now.
-        fields = {name: text for name, text in fields.items() if name != "frame"}
-    return {name: str(value) for name, value in FORMAT_1.items()} | fields
+    written = "v" in fields
+    return {name: str(value) for name, value in FORMAT_1.items()} | fields if written else fields
 
 
 def lesson() -> Lesson:

@@ -11,7 +11,15 @@ from riskviz.lessons.kit import Figure, Picture, Poke, Score, Settings, View, fi
 from riskviz.lessons.kit.colk import Record, first_notice
 from riskviz.lessons.kit.exercises import Challenge, Condition, Goal, Prediction
 from riskviz.lessons.outliers import weights
-from riskviz.lessons.outliers.parameters import MORE, SHOCKS, SLIDES, equations, learner, polk
+from riskviz.lessons.outliers.parameters import (
+    MORE,
+    OUTLIERS,
+    SHOCKS,
+    SLIDES,
+    equations,
+    learner,
+    polk,
+)
 from riskviz.lessons.outliers.task import COLK_STYLE, STEPS, TRUTH, Task, wave_task
 
 FRAMES = 60
@@ -22,7 +30,7 @@ STYLES: dict[str, dict[str, Any]] = {
     HUBER: {"colour": marks.GREEN, "dash": "dashdot", "width": 2},
     COLK: COLK_STYLE,
 }
-RISKS = {"tilt": "the tilt", "semivariance": "the slides' semivariance", "cvar": "the CV@R"}
+
 
 _train = lru_cache(maxsize=6)(Task.train)  # A risk's slider leaves the rivals as they were.
 
@@ -65,7 +73,11 @@ def draw(result: Comparison, frame: int) -> Picture:
     return Picture(
         {
             "outliers": task.figure(
-                "Fits, and COLK's weights", samples, records[COLK], frame, *rivals
+                "The fits, and the weight w that COLK gives each sample",
+                samples,
+                records[COLK],
+                frame,
+                *rivals,
             ),
             "weights": weights.figure(model, errors, STYLES),
             "error": Figure("While learning", lines, marks.axis("step", 0, STEPS), axis),
@@ -91,12 +103,13 @@ def _sentence(result: Comparison, frame: int, given: np.ndarray) -> str:
         change = words.verb(before, after, "raises it to", "lowers it to", "leaves it at about")
         return f"{change} {words.number(after)}"
 
-    base, joined = (HUBER, "with") if settings["loss"] == "huber" else (POLK, "in place of")
-    told = (
-        f"POLK's {task.measure} is {words.number(score[POLK])}. Huber's loss "
-        f"{effect(score[POLK], score[HUBER])}; {joined} that, {RISKS[settings['risk']]} "
-        f"{effect(score[base], score[COLK])}."
-    )
+    risk = "CV@R" if settings["risk"] == "cvar" else settings["risk"]
+    huber = effect(score[POLK], score[HUBER])
+    told = f"POLK's {task.measure} is {words.number(score[POLK])}. "
+    if settings["loss"] == "huber":
+        told += f"Huber's loss {huber}, and COLK's {risk} then {effect(score[HUBER], score[COLK])}."
+    else:
+        told += f"COLK's {risk} {effect(score[POLK], score[COLK])}; Huber's loss instead {huber}."
     if task.shocks:
         return f"{told} POLK's mean loss is {result.mean_loss(POLK, frame).text}."
     if (moved := task.outliers[task.shown]).any():
@@ -133,7 +146,7 @@ VIEW = View(
     name="fit",
     label="The fit",
     question="Should a learner ignore outliers, or prepare for them?",
-    controls=("tilt", "outliers", "outlier_share", "outlier_size", "tracking_rate", "risk", "loss"),
+    controls=("tilt", "outliers", *OUTLIERS, "tracking_rate", "step_size", "risk", "loss"),
     more=MORE,
     grid=("outliers outliers outliers weights weights", "outliers outliers outliers error error"),
     run=run,

@@ -53,7 +53,8 @@ PARAMETERS = (
     SEED,
     POINTS,
 )
-MORE = ("risk_weight", "tail_fraction", "step_size", "compression_budget", "ridge", "bandwidth")
+OUTLIERS = ("outlier_share", "outlier_size")
+MORE = ("risk_weight", "tail_fraction", "compression_budget", "ridge", "bandwidth")
 
 # The slides give no loss, ridge or data. We read their "ε = α², K = 5" as ε = Kα².
 SLIDES = {
@@ -81,15 +82,18 @@ def polk(settings: Settings, loss: str = "squared", **changes: Any) -> colk.Sett
 
 OBJECTIVES = {
     "tilt": (
+        r"\text{The tilt of Li et al., in the slides' loop:}",
         r"\min\; \tfrac{1}{\tau} \log \mathbb{E}\, e^{\tau \ell}",
-        r"w = e^{\tau \ell} / g, \quad g \leftarrow (1 - \beta)\, g + \beta\, e^{\tau \ell'}",
+        r"w = e^{\tau \ell} / g, \quad g \leftarrow (1 - \beta)\, g + \beta\, e^{\tau \ell(z')}",
     ),
     "semivariance": (
+        r"\text{The slides' own risk:}",
         r"\min\; \mathbb{E}\ell + \eta\, \mathbb{E}(\ell - \mathbb{E}\ell)_+^2",
         r"w = 1 + u, \quad u = 2\eta\, (\ell - g)_+",
-        r"g \leftarrow (1 - \beta)\, g + \beta\, \ell'",
+        r"g \leftarrow (1 - \beta)\, g + \beta\, \ell(z')",
     ),
     "cvar": (
+        r"\text{The poster's risk, in the slides' loop:}",
         r"\min\; \mathrm{CV@R}_a(\ell)",
         r"w = A / a, \quad t \leftarrow t - \gamma\, (1 - A / a)",
     ),
@@ -98,5 +102,5 @@ OBJECTIVES = {
 
 def equations(settings: Settings) -> list[str]:
     step = r"f \leftarrow (1 - \lambda\alpha)\, f - \alpha\, w\, \nabla\ell"
-    taken_back = r" + \alpha\, u\, \nabla\ell'" if settings["risk"] == "semivariance" else ""
+    taken_back = r" + \alpha\, u\, \nabla\ell(z')" if settings["risk"] == "semivariance" else ""
     return [*OBJECTIVES[settings["risk"]], step + taken_back]

@@ -20,10 +20,11 @@ from riskviz.lessons.outliers.parameters import (
     learner,
     polk,
 )
-from riskviz.lessons.outliers.task import RUNS, Task, wave_task
+from riskviz.lessons.outliers.task import RUNS, STEPS, Task, wave_task
 
 STEP_SIZES = (0.001, 0.002, 0.004, 0.007, 0.01, 0.015, 0.02, 0.03, 0.05, 0.08, 0.15, 0.3)
 TUNING_SETS = 4  # none of those that are scored
+CHECKPOINTS = range(STEPS // 16, STEPS + 1, STEPS // 16)
 COLOURS = (marks.RISK_AWARE, marks.RISK_NEUTRAL, marks.GREEN, marks.ORANGE, marks.PURPLE)
 
 
@@ -33,22 +34,23 @@ class FirstSet:
     task: Task
     record: Record
 
-    def picture(self, sentence: str) -> Picture:
+    def picture(self, frame: int, sentence: str) -> Picture:
         seen = self.task.seen
         samples = marks.dots(seen.x, seen.y, size=4, opacity=0.5, series="samples")
-        figure = self.task.figure("The first training set", [samples], self.record, -1)
+        figure = self.task.figure("The first training set", [samples], self.record, frame)
         return Picture({"fit": figure}, sentence, notice=self.record.notice)
 
 
 def run(settings: Settings) -> FirstSet:
     task = wave_task(settings)
-    return FirstSet(settings, task, task.train("COLK", learner(settings)))
+    return FirstSet(settings, task, task.train("COLK", learner(settings), CHECKPOINTS))
 
 
 def draw(first: FirstSet, frame: int) -> Picture:
-    score = words.number(first.record.scores[-1])
+    score = words.number(first.record.scores[frame])
     told = f"At your α, COLK's {first.task.measure} on the first set is {score}."
-    return first.picture("" if first.record.failure else told)
+    picture = first.picture(frame, "" if first.record.failure else told)
+    return replace(picture, moment=words.moment(CHECKPOINTS[frame], STEPS))
 
 
 def rivals(settings: Settings) -> dict[str, colk.Settings]:
@@ -65,8 +67,8 @@ DESCRIPTIONS = {
     "COLK": "as you set it",
     "POLK": "no risk",
     "Huber": "POLK with Huber's loss",
-    "slides": f"semivariance, η = {SLIDES['risk_weight']}",
-    "SGD": f"{MAX_POINTS} points, no refit",
+    "slides": f"their semivariance, η = {SLIDES['risk_weight']}",
+    "SGD": f"kernel SGD: {MAX_POINTS} points, no refit",
 }
 
 
@@ -133,6 +135,7 @@ VIEW = View(
     draw=draw,
     equations=equations,
     slider=("tilt", (-1, -0.4, -0.1, 0, 0.25)),
+    frames=len(CHECKPOINTS),
     tries=(
         "Set τ to 0. COLK is then POLK, and they tie on every set.",
         "Set the outlier share to 0. With nothing to ignore, the tilt gains nothing.",

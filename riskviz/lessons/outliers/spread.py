@@ -10,7 +10,7 @@ from riskviz.data.curves import WAVE
 from riskviz.learn.colk import COLK
 from riskviz.lessons.kit import Choice, Figure, Picture, Score, Settings, View, marks, words
 from riskviz.lessons.kit.studies import Progress, Study, gather
-from riskviz.lessons.outliers.parameters import MORE, RISK_OF, equations, learner
+from riskviz.lessons.outliers.parameters import MORE, OUTLIERS, RISK_OF, equations, learner
 from riskviz.lessons.outliers.runs import FirstSet
 from riskviz.lessons.outliers.task import RUNS, STEPS, TRUTH, Task, wave_task
 
@@ -41,7 +41,8 @@ def noisy_task(settings: Settings, number: int) -> Task:
     task = wave_task(settings | {"outliers": "corrupt"}, number)
     if settings["noise"] == "outliers":
         return task
-    return replace(task, stream=WAVE.draw(STEPS, [settings["seed"], 0, number], freedom=2))
+    stream = WAVE.draw(STEPS, [settings["seed"], 0, number], freedom=2)
+    return replace(task, stream=stream, axes=(task.axes[0], marks.axis("y", -5, 7)))
 
 
 def run(settings: Settings) -> FirstSet:
@@ -50,7 +51,9 @@ def run(settings: Settings) -> FirstSet:
 
 
 def draw(first: FirstSet, frame: int) -> Picture:
-    return first.picture("Bias is the error that all fits share; variance is how they differ.")
+    return first.picture(
+        frame, "Bias is the error that all fits share; variance is how they differ."
+    )
 
 
 def deviations(settings: Settings) -> np.ndarray:
@@ -137,8 +140,8 @@ VIEW = View(
     name="spread",
     label="Bias and variance",
     question="Which setting trades bias for variance?",
-    controls=("tilt", "vary", "noise", "risk", "loss"),
-    more=(*MORE, "tracking_rate", "outlier_share", "outlier_size"),
+    controls=("tilt", "vary", "noise", "step_size", "risk", "loss"),
+    more=(*MORE, "tracking_rate", *OUTLIERS),
     grid=("fit spread parts",),
     run=run,
     draw=draw,

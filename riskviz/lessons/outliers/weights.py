@@ -12,9 +12,9 @@ from riskviz.lessons.outliers.parameters import HUBER_WIDTH
 
 ERRORS = np.linspace(-4, 8, 121)
 GRADES: dict[str, dict[str, Any]] = {
-    "weight under 0.2": {"colour": marks.GREY, "symbol": "circle-open", "size": 5, "opacity": 0.7},
-    "up to 2": {"colour": marks.SKY, "size": 6},
-    "over 2": {"colour": marks.ORANGE, "size": 10},
+    "w ≤ 0.2": {"colour": marks.GREY, "symbol": "circle-open", "size": 6},
+    "w ≤ 2": {"colour": marks.SKY, "size": 6},
+    "w > 2": {"colour": marks.ORANGE, "size": 10},
 }
 BOUNDS = 0.2, 2
 
@@ -44,11 +44,11 @@ def figure(model: colk.Model, errors: np.ndarray, styles: dict[str, dict[str, An
     x = ERRORS[::4]
     counts = np.histogram(np.clip(errors, x[0], x[-1]), x)[0]
     real = {"x": x[:-1], "y": np.full(len(counts), np.nan), "z": counts}
-    heights = np.repeat(3 * counts / counts.max(), 2)
+    heights = np.repeat(2.5 * counts / counts.max(), 2)
     bars = marks.band(np.repeat(x, 2)[1:-1], 0, heights, "samples", marks.GREY, real=real)
     curves = np.ones_like(ERRORS), _huber(ERRORS), weigh(model, ERRORS)
     lines = [
         marks.line(ERRORS, w, name, **styles[name]) for name, w in zip(styles, curves, strict=True)
     ]
-    axes = marks.axis("error y − f(x)", x[0], x[-1]), marks.axis("weight", -0.15, 4)
+    axes = marks.axis("error y − f(x)", x[0], x[-1]), marks.axis("weight w", -0.1, 3)
     return Figure("Weight by error", [bars, *lines], *axes, columns=("error", "weight", "count"))

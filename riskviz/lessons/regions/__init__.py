@@ -35,7 +35,7 @@ PARAMETERS = (
     Number.of(COLK["tail_fraction"], 0.01, 0.3, default=0.03, valid=(0.001, 1)),
     # Tail samples step up to α/a, so the view with a limit has a smaller α of its own.
     replace(STEP_SIZE, name="limit_step_size", default=0.008, low=0.002, high=0.1),
-    Choice("point_class", "a click adds", "A", CLICK_HELP, CLASSES),
+    Choice("point_class", "click adds", "A", CLICK_HELP, CLASSES),
     POINTS,
     SEED,
 )

@@ -19,9 +19,10 @@ CONTROLS = ("data_set", "compression_budget", "bandwidth", "step_size", "ridge",
 HINGE = r"\ell = (1 - f_y(x) + \max_{k \ne y} f_k(x))_+"
 EQUATIONS = (
     HINGE,
-    r"\min\; \mathbb{E}\ell + \eta\,\mathbb{E}(\ell - g)_+^2 + \tfrac{\lambda}{2}\|f\|^2",
-    r"g \leftarrow (1 - \beta)\,g + \beta\,\ell",
-    r"f \leftarrow f - \alpha\,\nabla, \text{ compressed by } \varepsilon",
+    r"\min\; \mathbb{E}\ell + \eta\,\mathbb{E}(\ell - \mathbb{E}\ell)_+^2",
+    r"g \leftarrow (1 - \beta)\,g + \beta\,\ell(z'), \quad u = 2\eta\,(\ell - g)_+",
+    r"f \leftarrow (1 - \lambda\alpha) f - \alpha\,(1 + u) \nabla\ell + \alpha u \nabla\ell(z')",
+    r"\text{drop points, moving } f \text{ by at most } \varepsilon",
     r"\kappa(d, x) = \exp(-\|d - x\|^2 / 2c^2)",
 )
 
