@@ -27,6 +27,7 @@ class View:
     """One question, the few controls that answer it, and its panels."""
 
     name: str
+    formerly: Sequence[str] = ()  # the names of views that it took in
     label: str
     question: str
     controls: Sequence[str]
@@ -102,6 +103,8 @@ class Lesson:
                 if name not in self.declared:
                     known = ", ".join(self.declared)
                     raise ValueError(f"{reprlib.repr(name)} is not one of the settings: {known}.")
+                if name == "view":
+                    value = next((v.name for v in self.views if value in v.formerly), value)
                 settings[name] = self.declared[name].check(value, encoded=encoded)
             except ValueError as problem:
                 problems.append(str(problem))
