@@ -9,7 +9,7 @@ from riskviz import cvar, lessons
 from riskviz.data.ridge import ridge_population, ridge_stream, true_theta
 from riskviz.learn.cvar_objective import objective, tail_view
 from riskviz.learn.cvar_sgd import ridge_losses
-from riskviz.lessons.convergence import contours, frontier, problem, rate, theorem
+from riskviz.lessons.convergence import contours, descent, frontier, problem, rate, theorem
 
 SEEDS = range(100, 105)
 LATE = problem.CHECKPOINTS >= 2000
@@ -38,21 +38,21 @@ def poster(claim):
 def test_the_gap_falls_along_a_straight_line_on_a_log_axis(poster):
     fits = []
     for seed in SEEDS:
-        gap, descent = run(seed=seed).gap, run(seed=seed).descent
-        stretch = slice(descent.start, descent.end + 1)
+        gap, fall = run(seed=seed).gaps.mean, run(seed=seed).descent
+        stretch = fall.stretch
         logs, steps = np.log(gap[stretch]), problem.CHECKPOINTS[stretch]
         straight, power_law = (np.corrcoef(x, logs)[0, 1] ** 2 for x in (steps, np.log(steps)))
         assert straight > max(0.98, power_law) and np.ptp(logs) > np.log(100)
-        fits.append((descent.rate, straight))
-    fall, straight = np.mean(fits, axis=0)
+        fits.append((fall.rate, straight))
+    share, straight = np.mean(fits, axis=0)
     poster(
         "CV@R-SGD converges linearly on risk-aware ridge regression",
-        f"the gap falls {fall:.2%} a step, on a line of R² {straight:.3f} on a log axis",
+        f"the gap falls {share:.2%} a step, on a line of R² {straight:.3f} on a log axis",
     )
 
 
 def test_it_is_far_ahead_of_the_square_root_rate(poster):
-    leads = [run(seed=seed).gap[0] / np.sqrt(1000) / run(seed=seed).gap[25] for seed in SEEDS]
+    leads = [gap[0] / np.sqrt(1000) / gap[25] for gap in (run(seed=s).gaps.mean for s in SEEDS)]
     assert problem.CHECKPOINTS[25] == 1000 and min(leads) > 50
     poster(
         "Rates better than the standard 1/√T are possible",
@@ -78,10 +78,9 @@ def test_its_test_losses_have_a_lower_tail_and_a_higher_mean_than_plain_sgds(pos
     for seed in SEEDS:
         done = run(seed=seed)
         ours, plain = (
-            ridge_losses(*done.test, path.theta[-1], 0.1)
-            for path in (done.runs.paths[0], done.plain)
+            ridge_losses(*done.test, path.theta[-1], 0.1) for path in (done.gaps.path, done.plain)
         )
-        assert done.plain_settled
+        assert min(descent.PLAIN_STEPS) < done.plain_step < max(descent.PLAIN_STEPS)
         assert cvar(ours, 0.2) < 0.9 * cvar(plain, 0.2) and ours.mean() > plain.mean()
         scores.append((cvar(ours, 0.2), cvar(plain, 0.2), ours.mean(), plain.mean()))
     poster(
@@ -128,7 +127,7 @@ def test_the_gradient_is_the_slope_of_g(poster):
 
 
 def test_the_pl_inequality_holds_along_every_path(poster):
-    lowest = [theorem.lowest_ratio(run(seed=seed, view="pl").tail) for seed in SEEDS]
+    lowest = [np.nanmin(run(seed=seed, view="theorem").allowed_mu) for seed in SEEDS]
     assert min(lowest) >= 0.2
     poster(
         "Proposition 1: strong convexity gives the set-restricted PL inequality",
@@ -154,9 +153,11 @@ def test_theorem_one_holds_loosely(poster):
     found = []
     for seed in SEEDS:
         bound = run(seed=seed, view="theorem")
-        promised = theorem.contraction(bound.runs.settings)
-        assert bound.floor > bound.gap.max() and run(seed=seed).descent.rate > 10 * promised
-        found.append((run(seed=seed).descent.rate / promised, bound.floor, bound.gap[LATE].mean()))
+        promised = theorem.contraction(bound.gaps.settings)
+        assert bound.floor > bound.gaps.mean.max() and run(seed=seed).descent.rate > 10 * promised
+        found.append(
+            (run(seed=seed).descent.rate / promised, bound.floor, bound.gaps.mean[LATE].mean())
+        )
     assert "loose" in page(seed=SEEDS[0], view="theorem").sentence
     poster(
         "Theorem 1 bounds the expected gap by a linear rate plus a noise floor",
@@ -169,11 +170,11 @@ def test_theorem_one_holds_loosely(poster):
 def test_the_condition_on_gamma_fails_half_the_time_once_t_has_arrived(poster):
     def late_share(**given):
         bounds = [run(seed=seed, view="theorem", **given) for seed in SEEDS]
-        return np.mean([(bound.tail.chance >= bound.needed)[LATE] for bound in bounds])
+        return np.mean([bound.tail_surplus[LATE] >= 1 for bound in bounds])
 
     usual, slow = late_share(), late_share(threshold_step=0.00002)
     assert 0.35 < usual < 0.65 and slow == 1
-    assert run(seed=100, threshold_step=0.00002).runs.paths[0].threshold[-1] < 0.5
+    assert run(seed=100, threshold_step=0.00002).gaps.path.threshold[-1] < 0.5
     poster(
         "A small enough γ meets Theorem 1's condition on the threshold",
         f"γ = 0.00002 meets it throughout, but only because t is still far from t*; once t hovers "
@@ -185,7 +186,7 @@ def test_the_condition_on_gamma_fails_half_the_time_once_t_has_arrived(poster):
 @every_seed
 def test_the_threshold_finds_the_var_and_a_share_alpha_of_samples_update(seed):
     path = run(seed=seed, view="step").path
-    assert path.threshold[2000:].mean() == pytest.approx(run(seed=seed).runs.best.threshold, 0.02)
+    assert path.threshold[2000:].mean() == pytest.approx(run(seed=seed).gaps.best.threshold, 0.02)
     assert (path.updates[-1] - path.updates[2000]) / 2000 == pytest.approx(0.2, abs=0.01)
 
 
@@ -200,16 +201,18 @@ def test_the_step_view_shows_each_samples_own_loss(seed):
 @every_seed
 def test_at_alpha_one_it_is_plain_sgd(seed):
     done = run(seed=seed, tail_fraction=1)
-    np.testing.assert_allclose(done.runs.paths[0].theta, done.plain.theta)
+    same_step = run(seed=seed, tail_fraction=1, step_size=done.plain_step)
+    np.testing.assert_allclose(same_step.gaps.path.theta, done.plain.theta)
 
 
 @every_seed
 def test_the_page_does_not_mistake_a_slow_fall_for_a_floor_or_speed_for_safety(seed):
     slow = run(seed=seed, step_size=0.0003)
-    assert slow.descent.floor is None
+    assert np.isnan(slow.descent.floor)
     for crawl in {"step_size": 0.0001}, {"threshold_step": 0.00002}:
-        assert run(seed=seed, **crawl).descent.floor is None
-    assert "short of its own optimum" in rate.draw(slow, 100).sentence
+        assert np.isnan(run(seed=seed, **crawl).descent.floor)
+    assert "has not levelled off" in rate.draw(slow, 100).sentence
+    np.testing.assert_array_equal(slow.plain.theta, run(seed=seed).plain.theta)
 
 
 @every_seed
@@ -220,24 +223,21 @@ def test_too_large_a_step_diverges_and_the_page_says_what_to_move(seed):
 
 @every_seed
 def test_a_corrupt_label_throws_it_off_and_it_recovers(seed):
-    gap, floor = run(seed=seed, points=((1990, 1, 0),)).gap, run(seed=seed).descent.floor
+    gap, floor = run(seed=seed, points=((1990, 1, 0),)).gaps.mean, run(seed=seed).descent.floor
     assert gap[50] > 50 * floor and gap[-10:].mean() < 2 * floor
 
 
 @every_seed
 def test_without_a_ridge_it_converges_and_the_theorem_is_silent(seed):
-    assert run(seed=seed, ridge=0).gap[-10:].mean() < 0.01
+    assert run(seed=seed, ridge=0).gaps.mean[-10:].mean() < 0.01
     assert "no bound" in page(seed=seed, ridge=0, view="theorem").sentence
-    assert theorem.lowest_ratio(run(seed=seed, ridge=0.01, view="pl").tail) > 0.3
+    assert np.nanmin(run(seed=seed, ridge=0.01, view="theorem").allowed_mu) > 0.3
 
 
 @every_seed
 def test_the_other_things_to_try_do_what_they_say(seed):
     usual, equal = (run(seed=seed, view="theorem", threshold_step=g) for g in (0.0005, 0.0015))
     assert equal.floor < usual.floor / 2
-    calm, jittery = (run(seed=seed, view="pl", step_size=b).tail for b in (0.0015, 0.008))
-    assert np.nanmedian(jittery.slope[LATE]) > 2 * np.nanmedian(calm.slope[LATE])
-    assert np.nanmedian(jittery.room[LATE]) > 2 * np.nanmedian(calm.room[LATE])
 
 
 @every_seed
@@ -274,3 +274,25 @@ def test_the_evaluation_points_stand_in_for_the_true_distribution(seed):
     best = problem.optimum(0.2, 0.1)
     fresh = ridge_losses(*ridge_stream(100_000, seed), best.theta, 0.1)
     assert cvar(fresh, 0.2) == pytest.approx(best.value, abs=0.001)
+
+
+@pytest.mark.parametrize(("view", "answer"), [("rate", "higher"), ("frontier", "0.4")])
+@every_seed
+def test_the_predictions_come_out_as_their_reasons_say(view, answer, seed):
+    lesson, settings = lessons.load("convergence", view=view)
+    (prediction,) = lesson.view(settings).predictions
+    assert prediction.verdict(run(view=view, seed=seed, **prediction.settings))[0] == answer
+
+
+@pytest.mark.parametrize("view", ["rate", "theorem"])
+def test_no_stopped_or_easier_learner_solves_a_challenge(view):
+    lesson, settings = lessons.load("convergence", view=view)
+    (challenge,) = lesson.view(settings).challenges
+    steps = [{"step_size": b, "threshold_step": g} for b in (1e-8, 1e-4, 1) for g in (1e-8, 1e-4)]
+    for cheat in *steps, {"tail_fraction": 0.8}, {"ridge": 0}, {"threshold_step": 2e-5}:
+        assert not challenge.solved(run(view=view, **challenge.solution | cheat)), cheat
+
+
+def test_a_diverged_run_has_no_scores():
+    texts = [score.text for score in page(step_size=0.04).scores]
+    assert texts[:3] == ["–"] * 3 and texts[3] == page().scores[3].text

@@ -5,7 +5,7 @@ import pytest
 
 from riskviz import cvar, lessons
 from riskviz.learn.risk import semivariance
-from riskviz.lessons.tails import samples, threshold
+from riskviz.lessons.tails import measures, samples, threshold
 
 SEEDS = range(100, 105)
 every_seed = pytest.mark.parametrize("seed", SEEDS)
@@ -93,3 +93,16 @@ def test_the_sentence_points_downhill(t, advice, seed):
 def test_added_losses_move_the_cvar_far_more_than_the_mean(seed):
     before, after = run(seed=seed).shocks, run(seed=seed, points=[(21, 1, 0)]).shocks
     assert after.cvar - before.cvar > 5 * (after.losses.mean() - before.losses.mean()) > 0
+
+
+@every_seed
+def test_the_prediction_comes_out_as_its_reason_says(seed):
+    (prediction,) = measures.VIEW.predictions
+    assert prediction.verdict(run(seed=seed, **prediction.settings))[0] == "falls"
+
+
+@every_seed
+@pytest.mark.parametrize("alpha", [0.01, 0.05, 0.5])
+def test_an_exported_slider_visits_the_minimum(alpha, seed):
+    pair, (_, stops) = run(seed=seed, tail_fraction=alpha), threshold.VIEW.slider
+    assert threshold.objective(pair, stops).min() < pair.shocks.cvar + threshold.CLOSE

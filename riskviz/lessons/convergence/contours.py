@@ -1,7 +1,8 @@
 """Both learners' paths on the two-parameter problem, over the contours of each objective."""
 
-from dataclasses import dataclass
 from functools import lru_cache
+from math import dist
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,18 +19,18 @@ LEVELS = 0.02 * 2.5 ** np.arange(8)  # heights above the minimum
 ANGLES = np.linspace(-np.pi, np.pi, 181)
 # Closer together at first, where the paths move fastest.
 PATH_STEPS = np.unique(np.r_[np.arange(0, 200, 4), np.arange(200, STEPS + 1, 20)])
+TRUE = true_theta(FEATURES)
+AXES = marks.axis("θ₁", -1.5, 1, showgrid=False), marks.axis("θ₂", -0.1, 2.3, showgrid=False)
 
 
-@dataclass(frozen=True)
-class Landscape:
+class Landscape(NamedTuple):
     """The CV@R of the loss over θ. With α = 1 it is the mean."""
 
     best: NDArray
     contours: NDArray  # (2, points), broken by NaN
 
 
-@dataclass(frozen=True)
-class Run:
+class Journeys(NamedTuple):
     settings: Settings
     mean: Landscape
     tail: Landscape
@@ -51,9 +52,7 @@ def _unit_risks(tail_fraction: float) -> NDArray:
 
 def risk(theta: NDArray, tail_fraction: float, ridge: float) -> NDArray:
     """The CV@R of the loss at θ = (theta[0], theta[1]). The error's part grows as ‖θ − θ₀‖²."""
-    first, second = (
-        coordinate - true for coordinate, true in zip(theta, true_theta(FEATURES), strict=True)
-    )
+    first, second = theta[0] - TRUE[0], theta[1] - TRUE[1]
     unit = np.interp(np.arctan2(second, first), ANGLES, _unit_risks(tail_fraction))
     return (first**2 + second**2) * unit + ridge * (theta[0] ** 2 + theta[1] ** 2)
 
@@ -71,67 +70,42 @@ def landscape(tail_fraction: float, ridge: float) -> Landscape:
     return Landscape(best.theta, broken.reshape(2, -1))
 
 
-def run(settings: Settings) -> Run:
+def run(settings: Settings) -> Journeys:
     rows, ridge = problem.stream(settings["seed"], 0, FEATURES), settings["ridge"]
-    return Run(
-        settings,
-        landscape(1.0, ridge),
-        landscape(settings["tail_fraction"], ridge),
-        problem.train_plain(settings, rows, PATH_STEPS),
-        problem.train(settings, rows, PATH_STEPS),
-    )
+    plain = problem.train_plain(settings["step_size"], ridge, rows, PATH_STEPS)
+    maps = landscape(1.0, ridge), landscape(settings["tail_fraction"], ridge)
+    return Journeys(settings, *maps, plain, problem.train(settings, rows, PATH_STEPS))
 
 
-def draw(run: Run, frame: int) -> Picture:
-    shown = CHECKPOINTS[frame] >= PATH_STEPS
-    plain, ours = run.plain.theta[shown], run.ours.theta[shown]
+def draw(journeys: Journeys, frame: int) -> Picture:
+    settings, mean, tail, shown = *journeys[:3], CHECKPOINTS[frame] >= PATH_STEPS
+    plain, ours = journeys.plain.theta[shown].T, journeys.ours.theta[shown].T
+    paths = [
+        marks.line(plain[0], plain[1], "plain SGD", marks.RISK_NEUTRAL, dash="dot"),
+        marks.line(ours[0], ours[1], "CV@R-SGD", marks.RISK_AWARE, width=2, ghost=True),
+        marks.dots(plain[0, -1:], plain[1, -1:], "", marks.RISK_NEUTRAL, symbol="square", size=14),
+        marks.dots(ours[0, -1:], ours[1, -1:], "", marks.RISK_AWARE, size=16),
+        marks.dots(TRUE[:1], TRUE[1:], "true θ₀", marks.INK, symbol="x", size=9),
+    ]
 
-    def figure(title: str, landscape: Landscape) -> Figure:
-        rings, best, true = (
-            landscape.contours,
-            landscape.best[:, None],
-            true_theta(FEATURES)[:, None],
-        )
-        traces = [
-            marks.line(rings[0], rings[1], "", marks.faded(marks.GREY, 0.7), width=1),
-            marks.line(plain[:, 0], plain[:, 1], "plain SGD", marks.RISK_NEUTRAL, dash="dot"),
-            marks.line(ours[:, 0], ours[:, 1], "CV@R-SGD", marks.RISK_AWARE, width=2, ghost=True),
-            marks.dots(
-                plain[-1:, 0], plain[-1:, 1], "", marks.RISK_NEUTRAL, symbol="square", size=14
-            ),
-            marks.dots(ours[-1:, 0], ours[-1:, 1], "", marks.RISK_AWARE, size=16),
-            marks.dots(best[0], best[1], "minimum", marks.INK, symbol="star", size=10),
-            marks.dots(true[0], true[1], "θ₀", marks.INK, symbol="x", size=9),
-        ]
-        axes = (
-            marks.axis("θ₁", -1.5, 1, showgrid=False),
-            marks.axis("θ₂", -0.1, 2.3, showgrid=False),
-        )
-        return Figure(title, traces, *axes)
+    def figure(title: str, best: NDArray, rings: NDArray) -> Figure:
+        contours = marks.line(rings[0], rings[1], "", marks.faded(marks.GREY, 0.7), width=1)
+        minimum = marks.dots(best[:1], best[1:], "minimum", marks.INK, symbol="star", size=10)
+        return Figure(f"Contours of the {title}", [contours, *paths, minimum], *AXES)
 
-    def distance(a: NDArray, b: NDArray) -> float | None:
-        return None if np.isnan(a).any() else float(np.linalg.norm(a - b))
-
-    tail_pull, mean_pull = (
-        distance(each.best, true_theta(FEATURES)) for each in (run.tail, run.mean)
-    )
+    mean_pull, tail_pull = dist(mean.best, TRUE), dist(tail.best, TRUE)
     why = ": large errors count for more in the tail, while the penalty is the same on every sample"
-    notice = problem.divergence_notice(run.settings, run.ours)
-    apart = run.settings["tail_fraction"] < 1 and run.settings["ridge"] and not notice
     return Picture(
-        {
-            "mean": figure("Contours of the mean loss", run.mean),
-            "cvar": figure("Contours of the CV@R of the loss", run.tail),
-        },
-        "Each learner aims at its own minimum. The ridge pulls the mean's "
-        f"minimum {mean_pull:.2f} away from the true θ₀, and the CV@R's {tail_pull:.2f}"
-        f"{why if apart else ''}.",
+        {"mean": figure("mean loss", *mean), "cvar": figure("CV@R of the loss", *tail)},
+        "Both learners start at θ = 0 with the same β, and each aims at its own minimum. The ridge "
+        f"pulls the mean's minimum {mean_pull:.2f} away from the true weights θ₀, and the CV@R's "
+        f"{tail_pull:.2f}{why if round(tail_pull, 2) < round(mean_pull, 2) else ''}.",
         [
-            Score("between the two minima", distance(run.tail.best, run.mean.best), ".2f"),
-            Score("CV@R-SGD to its minimum", distance(ours[-1], run.tail.best), ".2f"),
-            Score("plain SGD to its minimum", distance(plain[-1], run.mean.best), ".2f"),
+            Score("between the two minima", dist(tail.best, mean.best), ".2f"),
+            Score("CV@R-SGD to its minimum", dist(ours[:, -1], tail.best), ".2f"),
+            Score("plain SGD to its minimum", dist(plain[:, -1], mean.best), ".2f"),
         ],
-        notice=notice,
+        notice=problem.divergence_notice(settings, journeys.ours),
         moment=problem.moment(frame),
     )
 
@@ -139,11 +113,13 @@ def draw(run: Run, frame: int) -> Picture:
 VIEW = View(
     name="contours",
     label="Paths",
-    question="Where does each learner go, when θ has two entries?",
+    question="Where does each learner go, when the model has only two weights?",
     controls=problem.CONTROLS,
     grid=("mean cvar",),
     run=run,
     draw=draw,
+    equations=problem.EQUATIONS,
+    slider=("tail_fraction", ()),
     frames=len(CHECKPOINTS),
     tries=(
         "Raise α to 1: the two maps and the two paths become one.",

@@ -1,8 +1,7 @@
 """What a thinner tail costs in mean loss, from the batch optimum at each α."""
 
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,25 +9,30 @@ from numpy.typing import NDArray
 from riskviz.data.ridge import FEATURES
 from riskviz.learn.cvar_sgd import ridge_losses
 from riskviz.learn.risk import cvar
+from riskviz.lessons import kit
 from riskviz.lessons.convergence import problem
-from riskviz.lessons.kit import Challenge, Figure, Number, Picture, Score, Settings, View, marks
+from riskviz.lessons.kit import Condition, Figure, Goal, Number, Picture, Score, Settings, marks
+from riskviz.lessons.kit.words import number, percent
 
 POINTS = 1_024
 FRACTIONS = (1.0, 0.8, 0.6, 0.4, 0.2, 0.1, 0.05, 0.02)
 LABELS = [" α = 1", " 0.8", " 0.6", " 0.4", " 0.2", "", "", " 0.02"]
 SCORED_FRACTION = Number(
     "scored_fraction",
-    "α′ scored tail",
+    "a scored tail",
     0.1,
     "The tail fraction of the CV@R that judges every model. It stays put while α moves.",
     0.02,
     0.5,
     valid=(0.001, 1),
 )
+ALPHA_AXIS = marks.axis("α tail fraction", 0.018, 1.1, log=True, tickvals=[0.02, 0.1, 0.5, 1])
+MEAN_AXIS = marks.axis("change in mean loss", -0.01, 0.35, tickformat=".0%")
+CVAR_AXIS = marks.axis("change in CV@R", -0.48, 0.08, tickformat=".0%")
+CHANGE_AXIS = marks.axis("change", -0.48, 0.35, tickformat=".0%")
 
 
-@dataclass(frozen=True)
-class Run:
+class Trade(NamedTuple):
     """Each point is (mean, CV@R), as its change from the risk-neutral optimum's."""
 
     settings: Settings
@@ -43,66 +47,75 @@ def _mean_and_cvar(tail_fraction: float, ridge: float, scored_fraction: float) -
     return np.array([losses.mean(), cvar(losses, scored_fraction)])
 
 
-def run(settings: Settings) -> Run:
-    points = np.array(
-        [
-            _mean_and_cvar(fraction, settings["ridge"], settings["scored_fraction"])
-            for fraction in (*FRACTIONS, settings["tail_fraction"])
-        ]
-    )
+def run(settings: Settings) -> Trade:
+    judged = settings["ridge"], settings["scored_fraction"]
+    points = np.array([_mean_and_cvar(a, *judged) for a in (*FRACTIONS, settings["tail_fraction"])])
     exact = points[0, 0] < 1e-20  # without a ridge every α fits exactly, and rounding is no change
     changes = np.zeros_like(points) if exact else points / points[0] - 1
-    return Run(settings, changes[:-1].T, changes[-1])
+    return Trade(settings, changes[:-1].T, changes[-1])
 
 
-def draw(run: Run, frame: int) -> Picture:
-    alpha, scored = run.settings["tail_fraction"], run.settings["scored_fraction"]
-    (mean, tail), (means, tails) = run.chosen, run.frontier
+def draw(trade: Trade, frame: int) -> Picture:
+    settings, (means, tails), (mean, tail) = trade
+    alpha, scored = settings["tail_fraction"], settings["scored_fraction"]
     here: dict[str, Any] = {"colour": marks.VERMILION, "symbol": "diamond", "size": 13}
     frontier = Figure(
-        "The optimum at each α, against the risk-neutral one",
+        "The optimum at each α, against that of the mean loss",
         [
-            marks.line(means, tails, "", marks.BLUE, ghost=True),
+            marks.line(means, tails, "", marks.BLUE, ghost=True, series="frontier"),
             marks.dots(means, tails, "optima (click one)", marks.BLUE, size=9),
             marks.labels(means, tails, LABELS, position="top right"),
             marks.dots([mean], [tail], "your α", ghost=True, **here),
         ],
-        marks.axis("change in mean loss", -0.01, 0.35, tickformat=".0%"),
-        marks.axis("change in CV@R", -0.48, 0.08, tickformat=".0%"),
+        MEAN_AXIS,
+        CVAR_AXIS,
         pick=lambda trace, point: {"tail_fraction": FRACTIONS[point]} if trace < 3 else {},
     )
-    changes = Figure(
-        "The same, along α",
-        [
-            marks.line(FRACTIONS, means, "mean loss", marks.ORANGE, dash="dash"),
-            marks.line(FRACTIONS, tails, "CV@R", marks.BLUE, ghost=True),
-            marks.line([scored] * 2, [-0.48, 0.35], "α′", marks.GREY, dash="dot", width=1.5),
-            marks.dots([alpha] * 2, run.chosen, "", **here),
-        ],
-        marks.axis(
-            "α tail fraction", 0.018, 1.1, log=True, tickvals=[0.02, 0.05, 0.1, 0.2, 0.5, 1]
-        ),
-        marks.axis("change", -0.48, 0.35, tickformat=".0%"),
-    )
-    verb = "raises" if tail > 0 else "lowers"
+    changes = [
+        marks.line(FRACTIONS, means, "mean loss", marks.ORANGE, dash="dash"),
+        marks.line(FRACTIONS, tails, "CV@R", marks.BLUE, ghost=True),
+        marks.line([scored] * 2, CHANGE_AXIS["range"], "", marks.GREY, dash="dot", width=1.5),
+        marks.labels([scored], [0.28], [" α = a"], position="top right"),
+        marks.dots([alpha] * 2, trade.chosen, "", **here),
+    ]
     sentence = (
-        f"Training for α = {alpha:.3g} {verb} the mean of the worst {scored * 100:.3g}% of losses "
-        f"by {abs(tail):.1%}, and raises the mean of them all by {mean:.1%}. "
-        "The CV@R is lowest where α equals α′; a smaller α costs on both counts."
-        if run.frontier.any()
-        else "With no ridge, θ₀ fits every sample exactly, so there is nothing to trade."
+        f"Beside training for the mean, training for α = {number(alpha)} {_changes(tail)} the mean "
+        f"of the worst {percent(scored)} of losses, and {_changes(mean)} the mean of them all. "
+        "The CV@R is lowest where α equals a; a smaller α costs on both counts."
     )
-    scores = [Score("change in CV@R", tail, "+.1%"), Score("change in mean", mean, "+.1%")]
-    return Picture({"frontier": frontier, "changes": changes}, sentence, scores)
+    if not trade.frontier.any():
+        sentence = "With no ridge, the true weights fit every sample, so there is nothing to trade."
+    along = Figure("The same, along α", changes, ALPHA_AXIS, CHANGE_AXIS)
+    return Picture({"frontier": frontier, "changes": along}, sentence, _scores(trade))
 
 
-def _is_bargain(run: Run) -> bool:
-    mean, tail = run.chosen
-    only_alpha_moved = run.settings["ridge"] == run.settings["scored_fraction"] == 0.1
-    return bool(only_alpha_moved and tail <= -0.19 and mean <= 0.04)
+def _changes(share: float) -> str:
+    if not round(share, 3):
+        return "does not change"
+    return f"adds {share:.1%} to" if share > 0 else f"takes {-share:.1%} off"
 
 
-VIEW = View(
+def _scores(trade: Trade) -> list[Score]:
+    mean, tail = trade.chosen
+    return [Score("change in CV@R", tail, "+.1%"), Score("change in mean", mean, "+.1%")]
+
+
+def _bargain(trade: Trade) -> list[Goal | Condition]:
+    tail, mean = _scores(trade)
+    unmoved = trade.settings["ridge"] == trade.settings["scored_fraction"] == 0.1
+    return [Goal(tail, at_most=-0.19), Goal(mean, at_most=0.04), Condition("λ = a = 0.1", unmoved)]
+
+
+def _best_alpha(trade: Trade) -> tuple[str, str]:
+    tails = dict(zip(FRACTIONS, trade.frontier[1], strict=True))
+    found = ", ".join(f"{number(tails[a], '+.1%')} at α = {a}" for a in (0.8, 0.4, 0.02))
+    return str(min(tails, key=tails.__getitem__)), (
+        f"The change in that CV@R is {found}. Each α is best at its own job: a smaller one guards "
+        "a few samples at the cost of the rest."
+    )
+
+
+VIEW = kit.View(
     name="frontier",
     label="Frontier",
     question="What does a safer tail cost on average?",
@@ -110,20 +123,34 @@ VIEW = View(
     grid=("frontier changes",),
     run=run,
     draw=draw,
+    equations=(
+        problem.LOSS,
+        r"\text{train: the mean of the worst } \alpha \text{ of } \ell",
+        r"\text{score: the mean of the worst } a \text{ of } \ell",
+    ),
+    slider=("tail_fraction", ()),
     tries=(
         "Lower α from 1: the first steps buy much and cost little.",
-        "Raise α′ to 0.5. Training for a far smaller α now gives the gain back.",
+        "Raise a to 0.5. Training for a far smaller α now gives some of the gain back.",
     ),
     presets={
         "Risk-neutral": {"tail_fraction": 1},
-        "Nearly minimax": {"tail_fraction": 0.02, "scored_fraction": 0.02},
+        "Nearly the worst case": {"tail_fraction": 0.02, "scored_fraction": 0.02},
         "Too cautious": {"tail_fraction": 0.02, "scored_fraction": 0.5},
     },
     challenges=(
-        Challenge(
-            "Moving only α, cut the CV@R by 19% while the mean loss rises by at most 4%.",
-            _is_bargain,
+        kit.Challenge(
+            "Moving only α, find a bargain: a far lower CV@R for a slightly higher mean.",
+            _bargain,
             {"tail_fraction": 0.5},
+        ),
+    ),
+    predictions=(
+        kit.Prediction(
+            "You will be judged on the mean of your worst 40% of losses. Which α trains best?",
+            {"0.8": "0.8", "0.4": "0.4", "0.02": "0.02, the most cautious"},
+            {"tail_fraction": 0.4, "scored_fraction": 0.4},
+            _best_alpha,
         ),
     ),
 )

@@ -1,8 +1,8 @@
 """What the views share: the sliders, the streams, the runs and their optimum."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,7 +11,9 @@ from riskviz.data.ridge import FEATURES, ridge_population, ridge_stream
 from riskviz.learn.cvar_objective import objective
 from riskviz.learn.cvar_optimum import Optimum, cvar_optimum
 from riskviz.learn.cvar_sgd import Path, cvar_sgd, plain_sgd
-from riskviz.lessons.kit import Number, Settings, marks
+from riskviz.learn.errors import diverged
+from riskviz.lessons.kit import Condition, Number, Settings, marks, words
+from riskviz.settings import CVAR_SGD
 
 STEPS, RUNS, POINTS = 4_000, 16, 2_048
 CHECKPOINTS = np.arange(0, STEPS + 1, 40)
@@ -19,59 +21,34 @@ LABEL_ERROR = 40.0  # of a label that a visitor corrupts
 STEP_AXIS = marks.axis("step n", 0, STEPS)
 
 PARAMETERS = (
-    Number(
-        "tail_fraction",
-        "α tail fraction",
-        0.2,
-        "The share of worst losses whose mean is minimised. At 1, that is the plain mean.",
-        0.02,
-        1,
-        valid=(0.001, 1),
-    ),
-    Number(
-        "step_size",
-        "β step size",
-        0.0015,
-        "How far θ moves on a tail sample, before the factor 1/α. Larger is faster and noisier.",
-        0.0001,
-        0.05,
-        valid=(1e-8, 100),
-    ),
-    Number(
-        "threshold_step",
-        "γ threshold step",
-        0.0005,
-        "How fast the threshold t moves towards the VaR. Larger is faster and noisier.",
-        0.00002,
-        0.05,
-        valid=(1e-8, 100),
-    ),
-    Number(
-        "ridge",
-        "λ ridge",
-        0.1,
-        "The penalty λ‖θ‖² inside the loss. It makes the loss strongly convex, with μ = 2λ.",
-        0.01,
-        0.3,
-        zero=True,
-        valid=(0, 100),
-    ),
+    Number.of(CVAR_SGD["tail_fraction"], 0.02, 1, valid=(0.001, 1)),
+    Number.of(CVAR_SGD["step_size"], 0.0001, 0.05, valid=(1e-8, 100)),
+    Number.of(CVAR_SGD["threshold_step"], 0.00002, 0.05, valid=(1e-8, 100)),
+    Number.of(CVAR_SGD["ridge"], 0.01, 0.3, zero=True, valid=(0, 100)),
 )
 CONTROLS = tuple(parameter.name for parameter in PARAMETERS)
+LOSS = r"\ell = (y - \theta^\top x)^2 + \lambda \|\theta\|^2"
+EQUATIONS = (
+    LOSS,
+    r"G = t + \mathbb{E}(\ell - t)_+ / \alpha",
+    r"A = 1 \text{ if } \ell > t \text{, else } 0",
+    r"t \leftarrow t - \gamma (1 - A / \alpha)",
+    r"\theta \leftarrow \theta - (\beta / \alpha) A \nabla \ell",
+)
 
+Rows = tuple[NDArray, NDArray]
 population = lru_cache(maxsize=4)(ridge_population)
 
 
 @lru_cache(maxsize=RUNS + 4)
-def stream(seed: int, run: int = 0, features: int = FEATURES) -> tuple[NDArray, NDArray]:
+def stream(seed: int, run: int = 0, features: int = FEATURES) -> Rows:
     return ridge_stream(STEPS, (seed, run), features)
 
 
-def corrupted(rows: tuple[NDArray, NDArray], at: Sequence[int]) -> tuple[NDArray, NDArray]:
-    X, y = rows
-    errors = np.zeros(len(y))
-    errors[list(at)] = LABEL_ERROR
-    return X, y + errors
+def corrupted(rows: Rows, at: Sequence[int]) -> Rows:
+    X, y = rows[0], rows[1].copy()
+    y[list(at)] += LABEL_ERROR
+    return X, y
 
 
 @lru_cache(maxsize=512)
@@ -81,14 +58,21 @@ def optimum(
     return cvar_optimum(*population(points, features), tail_fraction, ridge)
 
 
-def train(settings: Settings, rows: tuple[NDArray, NDArray], checkpoints: ArrayLike) -> Path:
+def train(settings: Settings, rows: Rows, checkpoints: ArrayLike) -> Path:
     chosen = {name: settings[name] for name in CONTROLS}
-    return _blanked_after_blow_up(cvar_sgd(*rows, checkpoints=checkpoints, **chosen))
+    return _blanked(cvar_sgd(*rows, checkpoints=checkpoints, **chosen), rows)
 
 
-def train_plain(settings: Settings, rows: tuple[NDArray, NDArray], checkpoints: ArrayLike) -> Path:
-    chosen = {name: settings[name] for name in ("step_size", "ridge")}
-    return _blanked_after_blow_up(plain_sgd(*rows, checkpoints=checkpoints, **chosen))
+def train_plain(step_size: float, ridge: float, rows: Rows, checkpoints: ArrayLike) -> Path:
+    path = plain_sgd(*rows, checkpoints=checkpoints, step_size=step_size, ridge=ridge)
+    return _blanked(path, rows)
+
+
+def _blanked(path: Path, rows: Rows) -> Path:
+    """NaN from the first checkpoint by which the errors, as one vector, had blown up."""
+    lost = diverged(np.sqrt(path.total_loss), np.abs(rows[1]).max())
+    path.theta[lost] = path.threshold[lost] = path.total_loss[lost] = path.updates[lost] = np.nan
+    return path
 
 
 def divergence_notice(settings: Settings, *paths: Path) -> str:
@@ -97,42 +81,46 @@ def divergence_notice(settings: Settings, *paths: Path) -> str:
     if not (starts := [steps[0] for steps in lost if len(steps)]):
         return ""
     which = f" in {len(starts)} of {len(paths)} runs" if len(paths) > 1 else ""
-    gain = settings["step_size"] / settings["tail_fraction"]
+    gain = words.number(settings["step_size"] / settings["tail_fraction"], ".2g")
     return (
         f"CV@R-SGD diverged{which}, by step {min(starts):,}. A tail sample moves θ by "
-        f"β/α = {gain:.2g} times its gradient, which overshoots and leaves a larger error. "
+        f"β/α = {gain} times its gradient, which overshoots and leaves a larger error. "
         "Lower β step size or raise α tail fraction."
     )
 
 
-@dataclass(frozen=True)
-class Runs:
+class Gaps(NamedTuple):
     """The same settings on `RUNS` streams."""
 
     settings: Settings
-    paths: list[Path]
+    path: Path  # on the first stream
     best: Optimum
-    gaps: NDArray  # (runs, checkpoints): G(θ, t) − G*, NaN after a blow-up
+    each: NDArray  # (runs, checkpoints): G(θ, t) − G*, NaN after a blow-up
+    mean: NDArray
     notice: str
 
+    @property
+    def final(self) -> float:
+        return float(self.mean[-20:].mean())
 
-def many_runs(settings: Settings, corrupt: Sequence[int] = ()) -> Runs:
-    problem = settings["tail_fraction"], settings["ridge"]
+
+def gaps(settings: Settings, corrupt: Sequence[int] = ()) -> Gaps:
+    posed = settings["tail_fraction"], settings["ridge"]
     streams = (corrupted(stream(settings["seed"], run), corrupt) for run in range(RUNS))
     paths = [train(settings, rows, CHECKPOINTS) for rows in streams]
-    best, points = optimum(*problem), population(POINTS, FEATURES)
+    best, points = optimum(*posed), population(POINTS, FEATURES)
+    values = np.array([objective(*points, path.theta, path.threshold, *posed) for path in paths])
     # G* is the minimum on these same points, so only rounding can take a gap below zero.
-    values = np.array([objective(*points, path.theta, path.threshold, *problem) for path in paths])
-    gaps = np.maximum(values - best.value, 1e-12)
-    return Runs(settings, paths, best, gaps, divergence_notice(settings, *paths))
+    each = np.maximum(values - best.value, 1e-12)
+    return Gaps(settings, paths[0], best, each, each.mean(0), divergence_notice(settings, *paths))
+
+
+def same_problem(settings: Settings) -> Condition:
+    """A challenge about the steps must not be met by posing an easier problem."""
+    alpha, ridge = CVAR_SGD["tail_fraction"].default, CVAR_SGD["ridge"].default
+    unmoved = (settings["tail_fraction"], settings["ridge"]) == (alpha, ridge)
+    return Condition(f"α = {alpha} and λ = {ridge}", unmoved)
 
 
 def moment(frame: int) -> str:
-    return f"step {CHECKPOINTS[frame]:,} of {STEPS:,}"
-
-
-def _blanked_after_blow_up(path: Path) -> Path:
-    """NaN from the first checkpoint by which the mean loss was far above that of θ = 0."""
-    lost = np.logical_or.accumulate(~(path.total_loss <= 1e3 * path.steps))
-    path.theta[lost] = path.threshold[lost] = np.nan
-    return path
+    return words.moment(CHECKPOINTS[frame], STEPS)

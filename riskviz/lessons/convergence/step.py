@@ -1,6 +1,6 @@
 """CV@R-SGD one sample at a time."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,12 +9,13 @@ from riskviz.learn.cvar_sgd import Path
 from riskviz.lessons.convergence import problem
 from riskviz.lessons.convergence.problem import STEP_AXIS, STEPS
 from riskviz.lessons.kit import Figure, Number, Picture, Score, Settings, Table, View, marks
+from riskviz.lessons.kit.words import moment, number, percent
 
 FRAMES, RECENT, WINDOW = 100, 60, 500
 TICKS = np.array([-1, -0.1, -0.01, 0, 0.01, 0.1, 1, 10, 100])
 FIRST_STEP = Number(
     "first_step",
-    "n first step",
+    "first step",
     2001,
     "Where in the run to start watching. Early on, nearly every sample is in the tail.",
     1,
@@ -24,8 +25,7 @@ FIRST_STEP = Number(
 )
 
 
-@dataclass(frozen=True)
-class Run:
+class Trail(NamedTuple):
     settings: Settings
     X: NDArray
     y: NDArray
@@ -34,92 +34,90 @@ class Run:
     notice: str
 
 
-def run(settings: Settings) -> Run:
+def run(settings: Settings) -> Trail:
     X, y = problem.stream(settings["seed"], 0)
     path = problem.train(settings, (X, y), np.arange(STEPS + 1))
-    losses = np.diff(np.where(np.isnan(path.threshold), np.nan, path.total_loss))
-    return Run(settings, X, y, path, losses, problem.divergence_notice(settings, path))
+    notice = problem.divergence_notice(settings, path)
+    return Trail(settings, X, y, path, np.diff(path.total_loss), notice)
 
 
-def draw(run: Run, frame: int) -> Picture:
-    n, path, alpha = run.settings["first_step"] + frame, run.path, run.settings["tail_fraction"]
-    recent = np.arange(max(n - RECENT, 0), n)
-    ago, in_tail = recent + 1 - n, path.updates[recent + 1] > path.updates[recent]
-    losses, thresholds = (
-        _stretched(values[recent] - path.threshold[n - 1])
-        for values in (run.losses, path.threshold)
-    )
-    ticks = {
-        "tickvals": _stretched(TICKS).tolist(),
-        "ticktext": [_minus(f"{tick:g}") for tick in TICKS],
-    }
-    samples = Figure(
-        f"The last {RECENT} losses, measured from the current t",
-        [
-            marks.line(ago, thresholds, "threshold t", width=2, shape="hvh"),
-            marks.dots(ago[~in_tail], losses[~in_tail], "ignored", symbol="circle-open", size=7),
-            marks.dots(ago[in_tail], losses[in_tail], "updates θ", marks.BLUE, size=9),
-            marks.dots([0], losses[-1:], "now", marks.VERMILION, symbol="square-open", size=18),
-        ],
-        marks.axis("steps before this one", -RECENT, 2),
-        marks.axis("ℓ − t, stretched near 0", *_stretched(np.array([-2, 200])), **ticks),
-    )
-    steps = np.unique(np.linspace(1, n, 200).astype(int))
-    updates = np.where(np.isnan(path.threshold), np.nan, path.updates)
+def draw(trail: Trail, frame: int) -> Picture:
+    n, path = trail.settings["first_step"] + frame, trail.path
+    alpha, steps = trail.settings["tail_fraction"], np.unique(np.linspace(1, n, 200).astype(int))
     before = np.maximum(steps - WINDOW, 0)
-    shares = (updates[steps] - updates[before]) / (steps - before)
-    share = Figure(
-        "Share of samples that update θ",
-        [
-            marks.line(steps, shares, f"last {WINDOW}", marks.BLUE, ghost=True),
-            marks.line(steps, updates[steps] / steps, "all so far", marks.GREY, dash="dot"),
-            marks.line([0, STEPS], [alpha] * 2, "α", dash="dash", width=1.5),
-        ],
-        STEP_AXIS,
-        marks.axis("", 0, 1.05, tickformat=".0%"),
+    shares = (path.updates[steps] - path.updates[before]) / (steps - before)
+    lines = [
+        marks.line(steps, shares, f"last {WINDOW}", marks.BLUE, ghost=True),
+        marks.line(steps, path.updates[steps] / steps, "all so far", marks.GREY, dash="dot"),
+        marks.line([0, STEPS], [alpha] * 2, "α", dash="dash", width=1.5),
+    ]
+    share_axis = marks.axis("share", 0, 1.05, tickformat=".0%")
+    loss, t = trail.losses[n - 1], path.threshold[n - 1]
+    outcome = "not above the threshold, so θ stays and t falls"
+    if loss > t:
+        outcome = f"above the threshold, so θ moves and t {'rises' if alpha < 1 else 'stays'}"
+    sentence = (
+        f"Sample {n:,}'s loss is {outcome}. Rises and falls of t cancel when {percent(alpha)} of "
+        f"samples, the share α, are above it. Lately {shares[-1]:.1%} have been."
     )
-    panels = {"samples": samples, "share": share}
-    moment = f"step {n:,} of {STEPS:,}"
-    if np.isnan(path.threshold[n]):
-        table = Table("This step", [("the run", "diverged before this step")])
-        return Picture({**panels, "update": table}, "", notice=run.notice, moment=moment)
-    outcome = (
-        f"above the threshold, so θ moves and t {'rises' if alpha < 1 else 'stays'}"
-        if in_tail[-1]
-        else "not above the threshold, so θ stays and t falls"
-    )
+    stopped = np.isnan(loss)
     return Picture(
-        {**panels, "update": _update(run, n, bool(in_tail[-1]))},
-        f"Sample {n:,} is {outcome}. Rises and falls of t cancel when {alpha * 100:.3g}% of "
-        f"samples, the share α, are above it. Lately {shares[-1]:.1%} have been.",
+        {
+            "samples": _recent_losses(trail, n),
+            "share": Figure("Share of samples that update θ", lines, STEP_AXIS, share_axis),
+            "update": Table("This step", [("the run", "diverged")] if stopped else _sums(trail, n)),
+        },
+        "" if stopped else sentence,
         [
-            Score("loss ℓ", run.losses[n - 1], ".4f"),
-            Score("threshold t", path.threshold[n - 1], ".4f"),
+            Score("loss ℓ", loss, ".4f"),
+            Score("threshold t", t, ".4f"),
             Score("share that updates θ", shares[-1], ".1%"),
         ],
-        notice=run.notice,
-        moment=moment,
+        notice=trail.notice,
+        moment=moment(n, STEPS),
     )
 
 
-def _update(run: Run, n: int, in_tail: bool) -> Table:
-    """The two updates with step n's numbers in them."""
-    alpha, beta, gamma, ridge = (run.settings[name] for name in problem.CONTROLS)
-    x, y, loss = run.X[n - 1], run.y[n - 1], run.losses[n - 1]
-    (theta, new_theta), (t, new_t) = (
-        run.path.theta[n - 1 : n + 1],
-        run.path.threshold[n - 1 : n + 1],
-    )
-    a, penalty = int(in_tail), ridge * theta @ theta
-    rows = [
-        ("sample", f"x = {_vector(x, '.1f')}, y = {y:.2f}"),
-        ("loss", f"ℓ = (y − θᵀx)² + λ‖θ‖² = ({y - theta @ x:.3f})² + {penalty:.3f} = {loss:.4f}"),
-        ("test", f"ℓ = {loss:.4f} {'>' if in_tail else '≤'} t = {t:.4f}, so A = {a}"),
-        ("t", f"t − γ(1 − A/α) = {t:.4f} − {gamma:g}(1 − {a}/{alpha:g}) = {new_t:.4f}"),
-        ("θ", f"θ − (β/α) A ∇ℓ = θ − {beta / alpha:.3g} × {a} × ∇ℓ"),
-        ("θ moves", f"by {np.linalg.norm(new_theta - theta):.2g}, to {_vector(new_theta, '.2f')}"),
+def _recent_losses(trail: Trail, n: int) -> Figure:
+    recent, now = np.arange(max(n - RECENT, 0), n), trail.path.threshold[n - 1]
+    ago = recent + 1 - n
+    losses, thresholds = trail.losses[recent] - now, trail.path.threshold[recent] - now
+    in_tail, ignored = losses > thresholds, losses <= thresholds
+    traces = [
+        marks.line(ago, thresholds, "threshold t", width=2, shape="hvh"),
+        marks.dots(ago[ignored], losses[ignored], "ignored", symbol="circle-open", size=7),
+        marks.dots(ago[in_tail], losses[in_tail], "updates θ", marks.BLUE, size=9),
+        marks.dots([0], losses[-1:], "now", marks.VERMILION, symbol="square-open", size=18),
     ]
-    return Table("This step", [(name, _minus(text)) for name, text in rows])
+    ticks = {"tickvals": _stretched(TICKS).tolist(), "ticktext": list(map(number, TICKS))}
+    y_axis = marks.axis("ℓ − t, stretched near 0", *_stretched(np.array([-4, 200])), **ticks)
+    stretched = (each | {"y": _stretched(each["y"]), "real": {"y": each["y"]}} for each in traces)
+    return Figure(
+        f"The last {RECENT} losses, measured from the current t",
+        [marks.within(each, y=y_axis) for each in stretched],
+        marks.axis("steps from this one", -RECENT, 2),
+        y_axis,
+        columns=("steps from this one", "ℓ − t"),
+    )
+
+
+def _sums(trail: Trail, n: int) -> list[tuple[str, str]]:
+    """The two updates with step n's numbers in them."""
+    alpha, beta, gamma, ridge = (trail.settings[name] for name in problem.CONTROLS)
+    x, y, loss = trail.X[n - 1], trail.y[n - 1], trail.losses[n - 1]
+    theta, new_theta = trail.path.theta[n - 1 : n + 1]
+    t, new_t = trail.path.threshold[n - 1 : n + 1]
+    a, penalty = int(loss > t), ridge * theta @ theta
+    moved = number(np.linalg.norm(new_theta - theta), ".2g")
+    error, before, after = number(y - theta @ x, ".3f"), number(t, ".4f"), number(new_t, ".4f")
+    return [
+        ("sample", f"x = {_vector(x, '.1f')}, y = {number(y, '.2f')}"),
+        ("loss", f"ℓ = (y − θᵀx)² + λ‖θ‖² = ({error})² + {penalty:.3f} = {loss:.4f}"),
+        ("in the tail?", f"ℓ = {loss:.4f} {'>' if a else '≤'} t = {before}, so A = {a}"),
+        ("new t", f"t − γ(1 − A/α) = {before} − {number(gamma)}(1 − {a}/{alpha:g}) = {after}"),
+        ("new θ", f"θ − (β/α) A ∇ℓ = θ − {number(beta / alpha)} × {a} × ∇ℓ"),
+        ("θ moves", f"by {moved}, to {_vector(new_theta, '.2f')}"),
+    ]
 
 
 def _stretched(differences: NDArray) -> NDArray:
@@ -127,12 +125,8 @@ def _stretched(differences: NDArray) -> NDArray:
     return np.arcsinh(differences / 0.005)
 
 
-def _minus(text: str) -> str:
-    return text.replace("-", "−")
-
-
 def _vector(values: NDArray, style: str) -> str:
-    return f"({', '.join(format(value, style) for value in values)})"
+    return f"({', '.join(number(value, style) for value in values)})"
 
 
 VIEW = View(
@@ -143,6 +137,7 @@ VIEW = View(
     grid=("samples update", "samples share"),
     run=run,
     draw=draw,
+    equations=problem.EQUATIONS,
     frames=FRAMES,
     opens_at_start=True,
     frame_rate=2,

@@ -1,38 +1,25 @@
-"""Theorem 1 of the poster, held against a run."""
+"""Theorem 1 of the poster and its hypotheses, held against a run."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from riskviz.data.ridge import FEATURES
-from riskviz.learn.cvar_objective import TailView, tail_view
-from riskviz.learn.cvar_sgd import Path
+from riskviz.learn.cvar_objective import tail_view
+from riskviz.lessons import kit
 from riskviz.lessons.convergence import problem
-from riskviz.lessons.convergence.problem import CHECKPOINTS, RUNS, STEP_AXIS
-from riskviz.lessons.kit import (
-    Challenge,
-    Figure,
-    Picture,
-    Settings,
-    Table,
-    View,
-    fits,
-    marks,
-)
+from riskviz.lessons.convergence.problem import CHECKPOINTS, RUNS, STEP_AXIS, STEPS
+from riskviz.lessons.kit import Condition, Figure, Goal, Picture, Score, Settings, Table, marks
+from riskviz.lessons.kit.words import number
 
-FAILS = "✗ fails"
-
-
-def strong_convexity(settings: Settings) -> float:
-    """μ: the penalty λ‖θ‖² is all the curvature that one sample's loss has in every direction."""
-    return float(2 * settings["ridge"])
+VERDICTS = {True: "✓ holds", False: "✗ fails", None: "? assumed"}
+GAP_AXIS = marks.axis("gap G − G*", 1e-4, 1e8, log=True)
+RATIO_AXIS = marks.axis("has ÷ needs", 0.2, 200, log=True)
 
 
 def contraction(settings: Settings) -> float:
-    """2μ min(β, γ), the share of the gap that Theorem 1 removes in a step."""
-    smaller = min(settings["step_size"], settings["threshold_step"])
-    return float(2 * strong_convexity(settings) * smaller)
+    """2μ min(β, γ), the share of the gap that Theorem 1 removes in a step. μ is 2λ."""
+    return float(4 * settings["ridge"] * min(settings["step_size"], settings["threshold_step"]))
 
 
 def rate_term(settings: Settings, first_gap: float) -> NDArray:
@@ -41,149 +28,137 @@ def rate_term(settings: Settings, first_gap: float) -> NDArray:
     return first_gap * (1 - share) ** CHECKPOINTS if 0 < share < 1 else np.nan * CHECKPOINTS
 
 
-def along(settings: Settings, path: Path) -> TailView:
-    points = problem.population(problem.POINTS, FEATURES)
-    return tail_view(
-        *points, path.theta, path.threshold, settings["tail_fraction"], settings["ridge"]
-    )
-
-
-@dataclass(frozen=True)
-class Bound:
+class Bound(NamedTuple):
     """Theorem 1's bound, with its constants and hypotheses taken along the first run."""
 
-    runs: problem.Runs
-    gap: NDArray  # the mean over the runs
-    tail: TailView
-    needed: NDArray  # the P(A) that the condition on γ asks for
+    gaps: problem.Gaps
+    allowed_mu: NDArray  # the largest μ with which the PL inequality holds on the tail
+    tail_surplus: NDArray  # P(ℓ > t), over what the condition on γ asks for
     smoothness: float  # L, from below
     gradient_square: float  # C²
     floor: float
 
-    @property
-    def condition_share(self) -> float:
-        return float(np.mean(self.tail.chance >= self.needed))
-
 
 def run(settings: Settings) -> Bound:
-    runs = problem.many_runs(settings)
-    path, alpha, mu = runs.paths[0], settings["tail_fraction"], strong_convexity(settings)
-    tail = along(settings, path)
-    moves, turns = (
-        np.linalg.norm(np.diff(values, axis=0), axis=1)
-        for values in (np.c_[path.theta, path.threshold], tail.gradient)
-    )
+    gaps = problem.gaps(settings)
+    path, alpha, mu = gaps.path, settings["tail_fraction"], 2 * settings["ridge"]
+    points = problem.population(problem.POINTS)
+    tail = tail_view(*points, path.theta, path.threshold, alpha, settings["ridge"])
+    # E[t⁺] = t − γ(1 − P(A)/α), so γ cancels from E[t⁺] ≥ t + 2γμ(t* − t)₊.
+    needed = alpha * (1 + 2 * mu * np.maximum(gaps.best.threshold - path.threshold, 0))
+    hypotheses = tail.slope / tail.room, tail.chance / needed
+    if gaps.notice:
+        return Bound(gaps, *hypotheses, np.nan, np.nan, np.nan)
+    moves = np.linalg.norm(np.diff(np.c_[path.theta, path.threshold], axis=0), axis=1)
+    turns = np.linalg.norm(np.diff(tail.gradient, axis=0), axis=1)
     smoothness = float(np.max(turns[moves > 0] / moves[moves > 0], initial=0))
-    gradient_square = float(np.nanmax(tail.gradient_square))
+    gradient_square = float(tail.gradient_square.max())
     smaller, larger = sorted((settings["step_size"], settings["threshold_step"]))
     noise = larger**2 * smoothness * (1 + gradient_square) / (4 * smaller * alpha**2)
-    floor = noise / mu if mu and not runs.notice else np.nan
-    # E[t⁺] = t − γ(1 − P(A)/α), so γ cancels from E[t⁺] ≥ t + 2γμ(t* − t)₊.
-    needed = alpha * (1 + 2 * mu * np.maximum(runs.best.threshold - path.threshold, 0))
-    return Bound(runs, runs.gaps.mean(axis=0), tail, needed, smoothness, gradient_square, floor)
+    floor = noise / mu if 0 < contraction(settings) < 1 else np.nan
+    return Bound(gaps, *hypotheses, smoothness, gradient_square, floor)
 
 
 def draw(bound: Bound, frame: int) -> Picture:
-    settings, shown = bound.runs.settings, slice(frame + 1)
-    falling = rate_term(settings, bound.gap[0])
-    total, last_gap = falling + bound.floor, float(bound.gap[-20:].mean())
-    gap = Figure(
-        "The bound and the gap",
-        [
-            marks.line(CHECKPOINTS, total, "bound (estimate)", marks.INK, ghost=True),
-            marks.line(CHECKPOINTS, falling, "its rate term", marks.PURPLE, dash="dash", width=2),
-            marks.line(
-                CHECKPOINTS[shown], bound.gap[shown], f"gap, {RUNS} runs", marks.BLUE, ghost=True
-            ),
-        ],
-        STEP_AXIS,
-        marks.axis("G − G*", 1e-4, 1e8, log=True),
+    gaps, shown = bound.gaps, slice(frame + 1)
+    steps, falling = CHECKPOINTS[shown], rate_term(gaps.settings, gaps.mean[0])
+    curves = [
+        marks.line(CHECKPOINTS, falling + bound.floor, "bound (estimate)", marks.INK, ghost=True),
+        marks.line(CHECKPOINTS, falling, "its rate term", marks.PURPLE, dash="dash", width=2),
+        marks.line(steps, gaps.mean[shown], f"gap, {RUNS} runs", marks.BLUE, ghost=True),
+        marks.no_result(steps[np.isnan(gaps.mean[shown])][:1], GAP_AXIS),
+    ]
+    pl, surplus = (
+        bound.allowed_mu[shown] / (2 * gaps.settings["ridge"] or np.nan),
+        bound.tail_surplus[shown],
     )
-    steps, chance, needed = CHECKPOINTS[shown], bound.tail.chance[shown], bound.needed[shown]
-    holds, fails = chance >= needed, chance < needed
-    condition = Figure(
-        "Condition on γ: P(ℓ > t) ≥ α(1 + 2μ(t* − t)₊)",
-        [
-            marks.line(CHECKPOINTS, bound.needed, "needed", dash="dash", width=1.5),
-            marks.dots(steps[holds], chance[holds], "holds", marks.BLUE, size=5),
-            marks.dots(steps[fails], chance[fails], "fails", marks.VERMILION, symbol="x"),
-        ],
-        STEP_AXIS,
-        marks.axis("P(ℓ > t)", -0.05, 1.05),
-    )
-    hypotheses, known = _hypotheses(bound), np.nan if bound.runs.notice else 1
-    if np.isnan(total[-1]):
-        sentence = "Theorem 1 gives no bound here: see which of its hypotheses fails."
-    else:
-        ratio = total[-1] / last_gap
-        verdict = "loose" if ratio > 10 else "close" if ratio >= 1 else "exceeded"
-        above = f", above the starting gap of {bound.gap[0]:.3g}" * bool(bound.floor > bound.gap[0])
+    holds, fails = surplus >= 1, surplus < 1
+    ratios = [
+        marks.line(steps, pl, "PL inequality", marks.GREEN, width=2, ghost=True),
+        marks.dots(steps[holds], surplus[holds], "t rises enough", marks.BLUE, size=5),
+        marks.dots(steps[fails], surplus[fails], "it does not", marks.VERMILION, symbol="x"),
+    ]
+    ratios = [marks.within(each, y=RATIO_AXIS) for each in ratios]
+    ratios.append(marks.line([0, STEPS], [1, 1], dash="dash", width=1.5))
+    checks = _hypotheses(bound)
+    rows = [(name, found, VERDICTS[holds]) for name, found, holds in checks]
+    sentence = "Theorem 1 gives no bound here: see which of its hypotheses fails."
+    if (end := falling[-1] + bound.floor) > 0:
+        verdict = "loose" if end > 10 * gaps.final else "close" if end >= gaps.final else "exceeded"
         sentence = (
-            f"The bound is {verdict}: it ends at {fits.number(total[-1])} where the gap is "
-            f"{fits.number(last_gap)}. Its noise floor is about {fits.number(bound.floor)}{above}, "
-            "and the true L could only raise it."
+            "Theorem 1 bounds the gap by a term that falls at a linear rate, plus a noise floor. "
+            f"The bound is {verdict}: it ends at {number(end)}, and the gap at {number(gaps.final)}. "
+            "Its L is an estimate, and the true L could only raise it."
         )
-        if any(row[-1] == FAILS for row in hypotheses.rows):
+        if any(holds is False for *_, holds in checks):
             sentence += " A hypothesis fails on this run, so even that is not guaranteed."
     return Picture(
-        {"bound": gap, "condition": condition, "hypotheses": hypotheses},
+        {
+            "bound": Figure("The bound and the gap", curves, STEP_AXIS, GAP_AXIS),
+            "condition": Figure(
+                "Two hypotheses, which hold above 1", ratios, STEP_AXIS, RATIO_AXIS
+            ),
+            "hypotheses": Table("Hypotheses, checked along the first run", rows),
+        },
         sentence,
         [
-            fits.score("bound's floor (estimate)", bound.floor),
-            fits.score("final gap", last_gap),
-            fits.score("L smoothness (estimate)", known * bound.smoothness),
-            fits.score("C² ≥ E‖∇ℓ‖² (estimate)", known * bound.gradient_square),
+            *_scores(bound),
+            Score("L, G's sharpest bend (estimate)", bound.smoothness),
+            Score("C², largest E‖∇ℓ‖² (estimate)", bound.gradient_square),
         ],
-        notice=bound.runs.notice,
+        notice=gaps.notice,
         moment=problem.moment(frame),
     )
 
 
-def _hypotheses(bound: Bound) -> Table:
-    settings, path = bound.runs.settings, bound.runs.paths[0]
-    alpha, mu, share = settings["tail_fraction"], strong_convexity(settings), contraction(settings)
-    lowest, stayed = lowest_ratio(bound.tail), not bound.runs.notice
-    checks = [
-        ("α < 1, and ℓ is convex", f"α = {alpha:.3g}; ℓ is quadratic", alpha < 1),
-        ("PL with μ = 2λ > 0", f"μ = {mu:.3g}; the path allows {lowest:.2g}", 0 < mu <= lowest),
-        ("2μ min(β, γ) < 1", f"{share:.2g}", share < 1),
+def _hypotheses(bound: Bound) -> list[tuple[str, str, bool | None]]:
+    settings, stayed = bound.gaps.settings, not bound.gaps.notice
+    alpha, mu, share = settings["tail_fraction"], 2 * settings["ridge"], contraction(settings)
+    lowest, met = float(np.nanmin(bound.allowed_mu)), float(np.mean(bound.tail_surplus >= 1))
+    highest_t = f"t ≤ {number(np.nanmax(bound.gaps.path.threshold))}" if stayed else "it diverged"
+    return [
+        ("α < 1, and ℓ is convex", f"α = {number(alpha)}; ℓ is quadratic", alpha < 1),
         (
-            "the path stays in Δ",
-            f"t ≤ {np.nanmax(path.threshold):.3g}" if stayed else "it diverged",
-            stayed,
+            "PL inequality, with μ > 0",
+            f"μ = {number(mu)}; allowed {number(lowest, '.2g')}",
+            0 < mu <= lowest,
         ),
-        (
-            "G is L-smooth on it",
-            f"L ≥ {bound.smoothness:,.0f} (estimate)" if stayed else "it diverged",
-            None if stayed else False,
-        ),
-        (
-            "the condition on γ",
-            f"met at {bound.condition_share:.0%} of checkpoints",
-            bound.condition_share == 1,
-        ),
+        ("2μ min(β, γ) < 1", number(share, ".2g"), share < 1),
+        ("the path stays bounded", highest_t, stayed),
+        ("G bends by at most L", f"L ≥ {number(bound.smoothness)}" if stayed else "", None),
+        ("t rises enough", f"at {met:.0%} of checkpoints", met == 1),
     ]
-    verdicts = {True: "✓ holds", False: FAILS, None: "? assumed"}
-    rows = [(name, found, verdicts[holds]) for name, found, holds in checks]
-    return Table("Hypotheses, checked along the first run", rows)
 
 
-def lowest_ratio(tail: TailView) -> float:
-    return float(np.nanmin(tail.slope / tail.room))
+def _scores(bound: Bound) -> list[Score]:
+    return [Score("bound's floor (estimate)", bound.floor), Score("final gap", bound.gaps.final)]
 
 
-VIEW = View(
+def _tightens(bound: Bound) -> list[Goal | Condition]:
+    floor, gap = _scores(bound)
+    same = problem.same_problem(bound.gaps.settings)
+    return [Goal(floor, at_most=1500), Goal(gap, at_most=0.01), same]
+
+
+VIEW = kit.View(
     name="theorem",
     label="Theorem 1",
-    question="What does Theorem 1 promise, and do its hypotheses hold?",
+    question="What does the theory promise, and do its hypotheses hold?",
     controls=problem.CONTROLS,
     grid=("bound condition", "bound hypotheses"),
     run=run,
     draw=draw,
+    equations=(
+        r"\text{gap} \le (1 - 2 \mu m)^n \times \text{first gap} + \text{floor}",
+        r"\text{floor} = M^2 L (1 + C^2) / (4 \alpha^2 \mu m)",
+        r"m = \min(\beta, \gamma), \; M = \max(\beta, \gamma)",
+        r"\mu = 2 \lambda",
+    ),
+    slider=("threshold_step", ()),
     frames=len(CHECKPOINTS),
     tries=(
-        "The rate term is (1 − 2μ min(β, γ))ⁿ times the first gap. Raise γ up to β to steepen it.",
-        "The floor is max(β, γ)² L (1 + C²) / (4α²μ min(β, γ)). Set γ = β to lower it.",
+        "Raise γ up to β: the rate term steepens, and the bound's floor drops.",
+        "Lower γ to its least: t now always rises enough, but only because it never arrives.",
         "Move λ to 0: the method still converges, but the theorem is silent.",
     ),
     presets={
@@ -192,10 +167,10 @@ VIEW = View(
         "No ridge": {"ridge": 0},
     },
     challenges=(
-        Challenge(
-            "With α below 1, make the condition on γ hold at every checkpoint.",
-            lambda bound: bound.runs.settings["tail_fraction"] < 1 and bound.condition_share == 1,
-            {"threshold_step": 0.00002},
+        kit.Challenge(
+            "Read the floor's formula, and choose β and γ to lower it while the run still converges.",
+            _tightens,
+            {"step_size": 0.0008, "threshold_step": 0.0008},
         ),
     ),
 )

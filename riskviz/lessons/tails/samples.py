@@ -1,50 +1,29 @@
 """What the views share: the sliders, the two samples of losses, and their histograms."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from riskviz.learn.risk import cvar, value_at_risk
-from riskviz.lessons.kit import POINTS, SEED, Choice, Number, Poke, Settings, marks
+from riskviz.lessons.kit import POINTS, SEED, Choice, Figure, Number, Poke, Settings, marks
 from riskviz.lessons.kit.picture import Trace
+from riskviz.settings import CVAR_SGD
 
 SAMPLES, MEAN, SPREAD, LIMIT = 2_000, 10.0, 1.0, 22.0
 EDGES = np.linspace(0, LIMIT, 89)
+TALLEST = 0.135  # the share of losses in a bar of full height
 ADDED = 10  # losses a click adds; one alone would not show
-POKE = Poke("losses", f"Click the histogram to add {ADDED} losses of that size to the shocks.")
+POKE = Poke("losses", f"Click the plot of losses to add {ADDED} of that size to the shocks.")
 RIVALS = {"steady": "steady", "wide": "wide bell", "mirror": "rare windfalls"}
+TAIL = "The share of worst losses that count. At 1 that is all of them."
+TRIAL = "A trial value for the start of the tail."
+CHANCE = "How often a shock strikes. The other losses shift down, to keep the mean."
 
 PARAMETERS = (
-    Number(
-        "tail_fraction",
-        "α tail fraction",
-        0.05,
-        "The share of worst losses that count. At 1 that is all of them.",
-        1 / SAMPLES,
-        1,
-        valid=(1e-9, 1),
-    ),
-    Number(
-        "threshold",
-        "t threshold",
-        12,
-        "A trial value for the start of the tail.",
-        6,
-        20,
-        step=0.1,
-        valid=(0, LIMIT),
-    ),
-    Number(
-        "shock_chance",
-        "p shock chance",
-        0.1,
-        "How often a shock strikes. The other losses shift down, to keep the mean.",
-        0.01,
-        0.5,
-        step=0.01,
-    ),
+    Number.of(CVAR_SGD["tail_fraction"], 1 / SAMPLES, 1, default=0.05, help=TAIL, valid=(1e-9, 1)),
+    Number("threshold", "t threshold", 12, TRIAL, 6, 20, step=0.1, valid=(0, LIMIT)),
+    Number("shock_chance", "p shock chance", 0.1, CHANCE, 0.01, 0.5, step=0.01),
     Number("shock_size", "s shock size", 6, "How much a shock adds to the loss.", 0, 8, step=0.25),
     Choice(
         "rival",
@@ -61,48 +40,55 @@ PARAMETERS = (
 class Sample(NamedTuple):
     name: str
     colour: str
-    dash: str
     losses: NDArray
-    heights: NDArray  # of its histogram, between `EDGES`
     var: float
     cvar: float
 
 
-@dataclass(frozen=True)
-class Run:
+class Pair(NamedTuple):
     settings: Settings
     shocks: Sample
     rival: Sample
 
 
-def run(settings: Settings) -> Run:
+def run(settings: Settings) -> Pair:
     bell, noise = SPREAD * np.random.default_rng(settings["seed"]).normal(size=(2, SAMPLES))
     struck = np.arange(SAMPLES) < round(settings["shock_chance"] * SAMPLES)
     shocks = noise + settings["shock_size"] * struck
     rivals = {"steady": bell, "wide": bell * shocks.std() / bell.std(), "mirror": -shocks}
     alpha, rival = settings["tail_fraction"], settings["rival"]
 
-    def sample(name: str, colour: str, dash: str, values: NDArray, *added: float) -> Sample:
+    def sample(name: str, colour: str, values: NDArray, *added: float) -> Sample:
         losses = np.r_[values - values.mean() + MEAN, np.repeat(added, ADDED)]
-        heights = np.histogram(losses, EDGES)[0] / SAMPLES / 0.135  # the tallest bar is below 1
-        measures = value_at_risk(losses, alpha), cvar(losses, alpha)
-        return Sample(name, colour, dash, losses, heights, *measures)
+        return Sample(name, colour, losses, value_at_risk(losses, alpha), cvar(losses, alpha))
 
-    return Run(
+    added = (x for x, _, _ in settings["points"])
+    return Pair(
         settings,
-        sample(
-            "rare shocks", marks.VERMILION, "solid", shocks, *(x for x, _, _ in settings["points"])
-        ),
-        sample(RIVALS[rival], marks.BLUE, "dash", rivals[rival]),
+        sample("rare shocks", marks.VERMILION, shocks, *added),
+        sample(RIVALS[rival], marks.BLUE, rivals[rival]),
     )
 
 
 def histogram(sample: Sample, floor: float, cut: float) -> list[Trace]:
     """Bars standing on `floor`, shaded beyond `cut`, with the sample's name."""
-    x, y = np.repeat(EDGES, 2)[1:-1], floor + np.repeat(sample.heights, 2)
+    shares = np.histogram(sample.losses, EDGES)[0] / len(sample.losses)
+    x, y = np.repeat(EDGES, 2)[1:-1], floor + np.repeat(shares / TALLEST, 2)
+    real = {"x": (EDGES[:-1] + EDGES[1:]) / 2, "y": shares}
     return [
         marks.band(x, floor, y, colour=sample.colour, opacity=0.12),
         marks.band(np.maximum(x, cut), floor, y, colour=sample.colour, opacity=0.75),
-        marks.line(x, y, "", sample.colour, width=1.5),
+        marks.line(x, y, "", sample.colour, width=1.5, series=sample.name, real=real),
         marks.labels([LIMIT - 0.3], [floor + 0.75], [sample.name], sample.colour, "top left"),
     ]
+
+
+def upright(place: float, floor: float, name: str, series: str, **style: Any) -> Trace:
+    """A line through the histogram that stands on `floor`."""
+    real = {"x": [place], "y": [np.nan]}
+    return marks.line([place] * 2, [floor, floor + 0.95], name, series=series, real=real, **style)
+
+
+def losses_figure(title: str, traces: list[Trace], low: float, height: float) -> Figure:
+    axes = marks.axis("loss Z", low, LIMIT), marks.axis("", 0, height, visible=False)
+    return Figure(title, traces, *axes, columns=("loss Z", "share of losses"))
