@@ -87,8 +87,8 @@ def draw(bound: Bound, frame: int) -> Picture:
         verdict = "loose" if end > 10 * gaps.final else "close" if end >= gaps.final else "exceeded"
         sentence = (
             "Theorem 1 bounds the gap by a term that falls at a linear rate, plus a noise floor. "
-            f"The bound is {verdict}: it ends at {number(end)}, and the gap at {number(gaps.final)}. "
-            "Its L is an estimate, and the true L could only raise it."
+            f"The bound is {verdict}: it ends at {number(end)}, and the gap at "
+            f"{number(gaps.final)}. Its L is an estimate, and the true L could only raise it."
         )
         if any(holds is False for *_, holds in checks):
             sentence += " A hypothesis fails on this run, so even that is not guaranteed."
@@ -168,7 +168,7 @@ VIEW = kit.View(
     },
     challenges=(
         kit.Challenge(
-            "Read the floor's formula, and choose β and γ to lower it while the run still converges.",
+            "Read the floor's formula, then lower it by β and γ. The run must still converge.",
             _tightens,
             {"step_size": 0.0008, "threshold_step": 0.0008},
         ),
