@@ -143,6 +143,7 @@ def _tightens(bound: Bound) -> list[Goal | Condition]:
 VIEW = kit.View(
     name="theorem",
     label="Theorem 1",
+    formerly=("pl",),
     question="What does the theory promise, and do its hypotheses hold?",
     controls=problem.CONTROLS,
     grid=("bound condition", "bound hypotheses"),
