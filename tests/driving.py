@@ -10,6 +10,7 @@ import sys
 import time
 from dataclasses import dataclass
 
+from riskviz import lessons
 from riskviz.lessons.kit import Number
 
 CHROMIUM = os.environ.get("RISKVIZ_CHROMIUM") or shutil.which("chromium")
@@ -30,9 +31,8 @@ window.plotted = (root = document) => JSON.stringify(
 ) + [...root.querySelectorAll("table")].map((table) => table.textContent);
 """
 ANSWERED = "([root, query]) => root.scene.query !== query && !root.scene.study?.running"
-# The boxes in which something has to be scrolled to.
-OVERFLOWING = """(root = document) => [...root.querySelectorAll(
-  ".rv-page, .rv-sentence, .rv-guide-body, .rv-controls, .rv-tools, .rv-question, .rv-sheet"
+OVERFLOWING = """(root) => [root, ...root.querySelectorAll(
+  ".rv-sentence, .rv-guide-body, .rv-controls, .rv-tools, .rv-question, .rv-sheet"
 )].filter((box) => box.scrollHeight > box.clientHeight + 2 || box.scrollWidth > box.clientWidth + 2)
   .map((box) => box.className)"""
 
@@ -141,9 +141,26 @@ def move_every_slider(page, root, skip=()):
     return moved
 
 
-def sliders_of(lesson):
+def overflowing(root):
+    """The boxes in which something has to be scrolled to, under each of the guide's tabs."""
+    found = set(root.evaluate(OVERFLOWING))
+    for tab in root.locator(".rv-guide-tabs button").all():
+        tab.click()
+        found |= {f"{box} ({tab.inner_text()})" for box in set(root.evaluate(OVERFLOWING)) - found}
+    return sorted(found)
+
+
+def views_of(name):
+    """A lesson's views, each as it is once it has been opened."""
+    opened = (lessons.load(name, view=view.name) for view in lessons.load(name)[0].views)
+    return [lesson.view(settings) for lesson, settings in opened]
+
+
+def sliders_of(name):
     """The labels of the sliders whose moves should show at once."""
-    shown = {name for view in lesson.views for name in (*view.controls, *view.more)}
-    shown.discard("sweep_seeds")  # it waits for the next sweep
-    sliders = (lesson.declared[name] for name in shown)
-    return {slider.label for slider in sliders if isinstance(slider, Number)}
+    labels = set()
+    for view in views_of(name):
+        declared = lessons.load(name, view=view.name)[0].declared
+        shown = {*view.controls, *view.more} - {"sweep_seeds"}  # it waits for the next sweep
+        labels |= {declared[each].label for each in shown if isinstance(declared[each], Number)}
+    return labels

@@ -8,7 +8,7 @@ from riskviz.lessons.kit import Lesson, Settings
 from riskviz.ui.session import Session
 
 VERSION = "2"
-OPENING_LESSON = "tails"
+OPENING_LESSON = "convergence"  # of a link that gives settings and names no lesson
 # Jupyter's and Voila's own. They are never settings, and never copied into a link.
 NOT_OURS = ("token", "theme", "template", "redirects", "_xsrf")
 PAGE_KEYS = ("v", "lesson", "chapter", "section")

@@ -37,13 +37,15 @@ class Place:
         self.read(self._section_in(fields) if "chapter" in fields else None)
         return links.read(query, self.session)[1]
 
-    def go(self, lesson: str, view: str | None = None) -> None:
+    def go(self, lesson: str, view: str | None = None, start: bool = False) -> None:
         """While reading, this turns to the chapter's start, or to the section about the view."""
         if (lesson, None) not in self._sessions:
             self._sessions[lesson, None] = Session.shown(lesson)
         self.session = self._sessions[lesson, None]
         if self.section is not None:
             self.read(self._section_about(view) if view else 0)
+        elif start:
+            view = self.session.lesson.views[0].name
         if view and view != self.session.view.name:
             self.session.change({"view": view})
 
@@ -99,7 +101,9 @@ class Place:
         if later and self.section is None and self.session.shows("view"):
             return {"label": later[0].label, "lesson": lesson.name, "view": later[0].name}
         following = names[names.index(lesson.name) + 1 :]
-        return {"label": following[0].capitalize(), "lesson": following[0]} if following else None
+        if not following:
+            return None
+        return {"label": following[0].capitalize(), "lesson": following[0], "start": True}
 
 
 def _binder_address() -> str:

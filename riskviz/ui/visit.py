@@ -68,7 +68,7 @@ class Visit:
             case {"do": "open", "query": str(query)} if self._whole_course:
                 return {"message": _left_out(place.return_to(query))}
             case {"do": "go", "lesson": str(lesson)}:
-                place.go(lesson, message.get("view"))
+                place.go(lesson, message.get("view"), message.get("start", False))
             case {"do": "read", "section": section}:
                 place.read(section)
             case {"do": "read"}:

@@ -14,21 +14,28 @@ def browser():
         yield browser
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def server(browser):
     with driving.serving("riskviz") as server:
         yield server
 
 
-@pytest.fixture
-def page(browser):
+def watched(page):
     """A page on which a script error, or a request to another machine, fails the test."""
-    page, faults = driving.new_page(browser), []
-
-    local = ("http://127.0.0.1:", "file:", "blob:", "data:")
+    faults, local = [], ("http://127.0.0.1:", "file:", "blob:", "data:")
     page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
     page.on("pageerror", lambda error: faults.append(error.stack))
     yield page
     seen = list(faults)
     driving.close_page(page)
     assert seen == []
+
+
+@pytest.fixture
+def page(browser):
+    yield from watched(driving.new_page(browser))
+
+
+@pytest.fixture
+def phone(browser):
+    yield from watched(driving.new_page(browser, driving.PHONE, has_touch=True, is_mobile=True))

@@ -1,12 +1,24 @@
-"""The dashboard under Voila, driven as a visitor would."""
+"""The dashboard's controls, plots and tools, driven as a visitor would."""
 
-from urllib.parse import parse_qs, urlsplit
+import csv
+import io
 
-from axe_playwright_python.sync_playwright import Axe
+import pytest
 
 from riskviz import lessons
-from riskviz.ui.handout import handout
 from tests import driving
+from tests.browser.visiting import (
+    download,
+    fields,
+    plotted,
+    press,
+    scene,
+    serious_findings,
+    slider,
+    type_in,
+    value_box,
+    wait_for,
+)
 from tests.driving import choose, move_every_slider, open_page, settle
 
 MARKS_NOW_AND_AFTER_A_FULL_REDRAW = """async () => {
@@ -20,160 +32,161 @@ MARKS_NOW_AND_AFTER_A_FULL_REDRAW = """async () => {
 }"""
 
 
-def plotted(page):
-    return page.evaluate("plotted()")
+@pytest.mark.parametrize("name", lessons.catalogue())
+def test_every_view_fits_a_laptop_and_every_slider_changes_what_is_plotted(page, server, name):
+    open_page(page, f"{server.url}?lesson={name}")
+    moved = set()
+    for index, view in enumerate(driving.views_of(name)):
+        choose(page, "views", index, f"{name}/{view.name}")
+        settle(page)
+        assert driving.overflowing(page.locator(".rv-page")) == [], view.name
+        moved |= move_every_slider(page, page.locator(".rv-page"), skip=moved)
+        assert not page.locator(".rv-toast").is_visible()
+        if view.frames > 1:
+            page.get_by_label("Training time").fill(str(view.frames // 2))
+            wait_for(page, frame=view.frames // 2)
+        quick, full = page.evaluate(MARKS_NOW_AND_AFTER_A_FULL_REDRAW)
+        assert quick == full, view.name
+    assert moved == driving.sliders_of(name)
 
 
-def click(page, name):
-    count = page.evaluate("drawn.count")
-    page.get_by_role("button", name=name, exact=True).click()
-    page.wait_for_function("count => drawn.count > count", arg=count)
-
-
-def download(page, name):
-    with page.expect_download() as started:
-        page.get_by_role("button", name=name, exact=True).click()
-    return started.value.path().read_bytes()
-
-
-def serious_findings(page):
-    found = Axe().run(page).response["violations"]
-    return [
-        (v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")
-    ]
-
-
-def test_every_view_fits_a_laptop_and_every_slider_changes_what_is_plotted(page, server):
-    open_page(page, server.url)
-    for place, name in enumerate(lessons.catalogue()):
-        lesson, _ = lessons.load(name)
-        choose(page, "lessons", place, f"{name}/")
-        moved = set()
-        for index, view in enumerate(lesson.views):
-            choose(page, "views", index, f"{name}/{view.name}")
-            settle(page)
-            assert page.evaluate(driving.OVERFLOWING) == [], (name, view.name)
-            moved |= move_every_slider(page, page.locator(".rv-page"), skip=moved)
-            assert not page.locator(".rv-toast").is_visible()
-            if view.frames > 1:
-                page.get_by_label("Training time").fill(str(view.frames // 2))
-                page.wait_for_function("n => drawn.scene.frame === n", arg=view.frames // 2)
-            quick, full = page.evaluate(MARKS_NOW_AND_AFTER_A_FULL_REDRAW)
-            assert quick == full, (name, view.name)
-        assert moved == driving.sliders_of(lesson)
-
-
-def test_a_drag_repaints_before_the_button_is_released(page, server):
+def test_a_drag_repaints_at_once_and_a_typed_value_retrains_or_is_refused(page, server):
     open_page(page, f"{server.url}?lesson=regions")
-    before = plotted(page)
-    page.get_by_role("slider", name="α step size").hover()
+    opened, shown = plotted(page), value_box(page, "risk_weight").input_value()
+    slider(page, "step_size").hover()
     page.mouse.down()
-    box = page.get_by_role("slider", name="α step size").bounding_box()
+    box = slider(page, "step_size").bounding_box()
     page.mouse.move(box["x"] + 50, box["y"], steps=4)
-    page.wait_for_function("before => plotted() !== before", arg=before)
+    page.wait_for_function("before => plotted() !== before", arg=opened)
     page.mouse.up()
 
+    for text in ("1", "0.123"):  # a stop, and a value between two
+        before = plotted(page)
+        type_in(page, "risk_weight", text)
+        wait_for(page, risk_weight=text)
+        assert plotted(page) != before
+        assert slider(page, "risk_weight").get_attribute("aria-valuetext") == text
+    for text in ("-1", "many", ""):
+        type_in(page, "risk_weight", text)
+        page.locator(".rv-toast").get_by_text("risk_weight must be").wait_for()
+        assert value_box(page, "risk_weight").input_value() == "0.123"
+    press(page, "Reset")
+    page.wait_for_function("opened => plotted() === opened", arg=opened)
+    assert value_box(page, "risk_weight").input_value() == shown
 
-def test_poke_pin_and_scrub_travel_in_the_address_and_the_copied_link(page, server):
+
+def test_points_pin_and_frame_travel_in_the_address_and_the_copied_link(page, server):
     page.context.grant_permissions(["clipboard-read"])
     open_page(page, f"{server.url}?lesson=regions&token=secret&seed=2&ridge=oops")
     assert "ridge must be" in page.locator(".rv-toast").inner_text()
-    page.get_by_role("button", name="Dismiss").click()
-    click(page, "Pin")
+    press(page, "Pin")
     page.locator(".rv-clickable").click(position={"x": 200, "y": 100})
     page.locator(".rv-clickable").press("Enter")
-    page.wait_for_function("drawn.scene.points === 2")
-    click(page, "Step back")
+    page.get_by_text("2 added").wait_for()
+    press(page, "Step back")
     page.wait_for_url("**frame=*")
     before = plotted(page)
 
     page.get_by_text("Share", exact=True).click()
-    page.get_by_role("button", name="Copy link").click()
+    press(page, "Copy link")
     assert page.evaluate("navigator.clipboard.readText()") == page.url
     assert "secret" not in page.url
-    assert parse_qs(urlsplit(page.url).query)["seed"] == ["2"]
-    for box in page.get_by_role("checkbox").all():
+    assert fields(page.url)["seed"] == "2"
+    for box in page.locator(".rv-share").get_by_role("checkbox").all()[1:]:
         box.set_checked(box.get_attribute("value") == "bandwidth")
     open_page(page, page.get_by_label("Link to this page").input_value())
     assert plotted(page) == before
-    assert page.locator(".rv-controls .widget-label").all_inner_texts() == ["c bandwidth"]
+    assert [control["name"] for control in scene(page)["controls"]] == ["bandwidth"]
+    assert page.locator(".rv-views button").count() == len(driving.views_of("regions"))
 
 
-def test_play_downloads_and_a_lost_kernel(page, server):
-    open_page(page, f"{server.url}?lesson=outliers&seed=6")
-    final = plotted(page)
-    click(page, "Play")
-    page.wait_for_function("final => plotted() !== final", arg=final)
-    page.get_by_role("button", name="Play").wait_for()
-    page.wait_for_function("final => plotted() === final", arg=final)
+def test_back_gives_the_last_lesson_as_it_was_and_a_view_keeps_its_pin(page, server):
+    open_page(page, f"{server.url}?lesson=regions&theme=dark")
+    press(page, "Pin")
+    type_in(page, "bandwidth", "0.5")
+    page.locator(".rv-clickable").press("Enter")
+    press(page, "Step back")
+    page.wait_for_url("**frame=*")
+    left = scene(page)["query"], plotted(page)
+
+    choose(page, "lessons", 0, "tails/")
+    page.go_back()
+    wait_for(page, lesson="regions")
+    assert (scene(page)["query"], plotted(page)) == left
+    page.go_forward()
+    wait_for(page, lesson="tails")
+    page.go_back()
+    wait_for(page, lesson="regions")
+
+    views = driving.views_of("regions")
+    index = next(i for i, view in enumerate(views) if not view.poke)
+    choose(page, "views", index, f"regions/{views[index].name}")
+    assert not page.get_by_text("1 added").is_visible()
+    choose(page, "views", 0, "regions/regions")
+    assert "→ 0.5" in page.locator(".rv-changes").inner_text()
+
+    page.wait_for_url("**view=regions*")
+    page.reload()
+    wait_for(page, bandwidth=0.5)
+    assert page.evaluate("document.documentElement.dataset.rvTheme") == "dark"
+
+
+def test_a_link_that_hides_controls_resets_to_itself_even_after_a_reload(page, server):
+    open_page(page, f"{server.url}?lesson=regions&ridge=0.01&seed=3&frame=9&only=ridge")
+    opened = scene(page)["query"]
+    type_in(page, "ridge", "0.02")
+    press(page, "Step forward")
+    page.wait_for_url("**frame=10*")
+    page.reload()
+    wait_for(page, ridge=0.02, frame=10)
+    press(page, "Reset")
+    wait_for(page, ridge=0.01, frame=9)
+    assert scene(page)["query"] == opened
+
+
+def test_play_and_downloads(page, server):
+    open_page(page, f"{server.url}?lesson=kernels&view=step&frame=10&pin=1&pin.seed=6")
+    script = download(page, "Python").decode()
+    assert "frame=10," in script
+    assert "pin={'seed': 6}," in script
+    for name, start in [("SVG", b"<svg"), ("PNG", b"\x89PNG"), ("CSV", b"\xef\xbb\xbfseries,")]:
+        page.locator(".rv-cell summary").first.click()
+        content = download(page, name)
+        assert content.startswith(start)
+        assert page.locator(".rv-menu[open]").count() == 0
+    _, *rows = csv.reader(io.StringIO(content.decode("utf-8-sig")))
+    traces = page.evaluate("document.querySelector('.js-plotly-plot').data.map((t) => [...t.y])")
+    assert [float(row[2]) for row in rows if row[0] == rows[-1][0]] in traces
 
     page.locator(".rv-cell summary").first.click()
-    assert download(page, "SVG").startswith(b"<svg")
-    assert download(page, "PNG").startswith(b"\x89PNG")
-    assert download(page, "CSV").startswith(b"series,")
-    assert b"seed=6" in download(page, "Python")
+    page.locator(".rv-question h2").click(position={"x": 2, "y": 2})
+    assert page.locator(".rv-menu[open]").count() == 0
 
-    kernel = page.evaluate("JSON.parse(window['jupyter-config-data'].textContent).kernelId")
-    (process,) = server.kernels(kernel)
-    process.kill()
-    with page.expect_navigation():
-        page.get_by_role("button", name="Restart with these settings").click()
-    page.wait_for_function("final => plotted() === final", arg=final)
-
-
-def test_both_themes_pass_axe_and_a_phone_needs_no_sideways_scroll(page, server):
-    open_page(page, f"{server.url}?lesson=regions&pin=1")
-    assert serious_findings(page) == []
-    page.get_by_role("button", name="Switch between light and dark").click()
-    page.get_by_text("Share", exact=True).click()
-    assert serious_findings(page) == []
-    choose(page, "lessons", list(lessons.catalogue()).index("lab"), "lab/")
-    assert serious_findings(page) == []
-    page.set_viewport_size(driving.PHONE)
-    for place, name in enumerate(lessons.catalogue()):
-        choose(page, "lessons", place, f"{name}/")
-        assert page.evaluate("rendered_cells.scrollWidth") == driving.PHONE["width"], name
-
-
-def test_uploads_keep_text_as_text_and_a_failed_one_changes_nothing(page, server, tmp_path):
-    rows = "".join(f"{i};{i % 7},5;{2 * i + i % 7}\n" for i in range(200))
-    (tmp_path / "mine.csv").write_text(f'<b>x</b>;=1+1;"a""b"\n{rows}')
-    (tmp_path / "empty.csv").touch()
-    open_page(page, f"{server.url}?lesson=lab")
-    upload = page.locator("input[type=file]")
-    upload.set_input_files(tmp_path / "mine.csv")
-    page.locator(".rv-cell").get_by_text("<b>x</b>").first.wait_for()
-    assert page.locator(".rv-page b", has_text="x").count() == 0
-
-    before = plotted(page)
-    with (tmp_path / "huge.csv").open("wb") as huge:
-        huge.truncate(page.evaluate("drawn.scene.upload") + 1)
-    for name, cause in [("huge.csv", "the limit is"), ("empty.csv", "is empty")]:
-        upload.set_input_files(tmp_path / name)
-        page.locator(".rv-toast").get_by_text(cause).wait_for()
-        assert plotted(page) == before
+    press(page, "Play")
+    page.wait_for_function("drawn.scene.frame === 13")
+    press(page, "Pause")
+    assert 13 <= scene(page)["frame"] < scene(page)["frames"] - 1
 
 
 def test_a_sweep_runs_at_a_click_and_a_click_on_a_cell_loads_its_settings(page, server):
     open_page(page, f"{server.url}?lesson=lab&view=sweep&learner=linear")
-    click(page, "Run the sweep")
+    page.locator(".rv-study button").click()
     page.wait_for_function("drawn.scene.study.total && !drawn.scene.study.running")
-    query = page.evaluate("drawn.scene.query")
+    query = scene(page)["query"]
     page.locator(".rv-clickable").first.click(position={"x": 90, "y": 30})
     page.wait_for_function("query => drawn.scene.query !== query", arg=query)
     assert page.evaluate("drawn.scene.study.done === drawn.scene.study.total")
-    assert b"riskviz.sweep(" in download(page, "↓ lab_sweep.py")
 
 
-def test_a_handout_works_with_no_server_or_network(page, tmp_path):
-    name, path = "regions", tmp_path / "handout.html"
-    path.write_text(handout(name, {"view": "regions", "seed": "3"}, "bandwidth"), "utf-8")
-    page.context.set_offline(True)
-    page.goto(path.as_uri())
-    page.wait_for_selector(".js-plotly-plot")
-    sentence = lessons.load(name)[0].picture(lessons.load(name, seed=3)[1]).sentence
-    assert page.locator(".rv-sentence").inner_text() == sentence
-    before = plotted(page)
-    page.get_by_role("slider", name="c bandwidth").press("ArrowRight")
-    assert plotted(page) != before
+def test_both_themes_pass_axe(page, server):
+    open_page(page, f"{server.url}?lesson=regions&pin=1")
+    page.locator(".rv-answers button").first.click()
+    page.locator(".rv-verdict b").wait_for()
+    assert serious_findings(page) == []
+    press(page, "Switch between light and dark")
+    page.get_by_role("button", name="Challenges").click()
+    page.get_by_text("Share", exact=True).click()
+    assert serious_findings(page) == []
+    press(page, "Read")
+    wait_for(page, chapter=1)
     assert serious_findings(page) == []

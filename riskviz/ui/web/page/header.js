@@ -3,9 +3,9 @@
 function header(page) {
   const { course, home } = page.options;
   // In an export, another lesson is another file.
-  const way = (label, { href, lesson, view }, attributes) => href
+  const way = (label, { href, lesson, view, start }, attributes) => href
     ? h("a", { href, ...attributes }, label)
-    : button(label, () => attributes["aria-current"] || page.navigate({ do: "go", lesson, view }), attributes);
+    : button(label, () => attributes["aria-current"] || page.navigate({ do: "go", lesson, view, start }), attributes);
 
   const lessons = h("nav.rv-lessons", { "aria-label": "Lessons" });
   const name = ["risk", h("span", {}, "viz")];
