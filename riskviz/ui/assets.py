@@ -1,5 +1,6 @@
 """The scripts and styles that draw a page."""
 
+import base64
 from importlib.resources import files
 from pathlib import Path
 
@@ -19,4 +20,7 @@ def script() -> str:
 
 
 def style() -> str:
-    return joined("page/*.css", "panels/*.css", "layouts/*.css")
+    """With its font inside, so that neither a notebook nor an export makes a request."""
+    font = base64.b64encode((WEB / "font/stix-two-math-subset.woff2").read_bytes()).decode()
+    face = f'@font-face {{ font-family: "riskviz math"; src: url(data:font/woff2;base64,{font}); }}'
+    return f"{face}\n{joined('page/*.css', 'panels/*.css', 'layouts/*.css')}"

@@ -64,17 +64,18 @@ def test_restart_waits_for_the_server_and_keeps_a_move_made_offline(page, relay)
 
 def test_a_busy_kernel_is_working_and_a_dead_one_is_lost(page, server):
     open_page(page, f"{server.url}?lesson=regions")
-    kernel = max(kernels_of(server), key=psutil.Process.create_time)
-    kernel.suspend()  # as silent as one that is deep in compiled code
-    try:
+    with contextlib.ExitStack() as paused:
+        # A paused kernel is as silent as one that is deep in compiled code.
+        for process in psutil.Process(server.process.pid).children(recursive=True):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.suspend()
+                paused.callback(process.resume)
         type_in(page, "bandwidth", "0.5")
-        assert "Working" in silence(page, "alive").inner_text()
-    finally:
-        kernel.resume()
+        silence(page, "alive").get_by_text("Working").wait_for()
     wait_for(page, bandwidth=0.5)
     before = plotted(page)
 
-    kernel.kill()
+    page.evaluate("dispatchEvent(new Event('pagehide'))")  # which has the server stop the kernel
     silence(page, "gone").wait_for()
     with page.expect_navigation(wait_until="commit"):
         press(page, "Restart with these settings")

@@ -70,7 +70,9 @@ def test_the_figure_follows_the_reading_and_the_readers_own_work_comes_back(page
 def test_a_prediction_is_judged_by_its_run_and_next_leads_on(page, server):
     view = next(view for view in driving.views_of("tails") if view.predictions)
     prediction = view.predictions[0]
-    right, why = prediction.verdict(Session.shown("tails", view=view.name, **prediction.settings).run)
+    right, why = prediction.verdict(
+        Session.shown("tails", view=view.name, **prediction.settings).run
+    )
     wrong = next(key for key in prediction.answers if key != right)
     open_page(page, f"{server.url}?lesson=tails&view={view.name}&seed=5")
     assert why not in page.locator(".rv-guide").inner_text()

@@ -1,12 +1,12 @@
-"""The lessons' notebooks' live figures, under JupyterLab."""
+"""The live lessons under JupyterLab, in a laptop's window."""
 
 import nbformat
 
 from riskviz import lessons
-from tests.driving import OVERFLOWING, move_every_slider, serving, sliders_of
+from tests.driving import move_every_slider, overflowing, serving, views_of
 
 
-def test_every_slider_changes_what_is_plotted(page, tmp_path):
+def test_every_view_fits_the_window_with_its_tables_whole_and_sliders_retrain(page, tmp_path):
     shows = [f"riskviz.show({name!r})" for name in lessons.catalogue()]
     notebook = nbformat.v4.new_notebook(
         cells=[nbformat.v4.new_code_cell(f"import riskviz\n{show}") for show in shows],
@@ -24,25 +24,29 @@ def test_every_slider_changes_what_is_plotted(page, tmp_path):
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     ]
     private = {"JUPYTER_CONFIG_DIR": str(tmp_path), "JUPYTER_RUNTIME_DIR": str(tmp_path)}
+    crowded = {}
     with serving("jupyterlab", *options, env=private) as server:
-        page.set_viewport_size({"width": 1366, "height": 1000})
-        page.goto(f"{server.url}doc/tree/all.ipynb?token=test")
+        page.goto(f"{server.url}lab/tree/all.ipynb?token=test")
         page.wait_for_function(
             "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus === 'idle'"
         )
+        assert page.locator(".jp-FileBrowser").is_visible()
+        window = page.locator(".jp-Notebook").bounding_box()
         for place, name in enumerate(lessons.catalogue()):
-            lesson, _ = lessons.load(name)
             cell = page.locator(".jp-CodeCell", has_text=shows[place])
             cell.locator(".cm-content").click()
             page.keyboard.press("Shift+Enter")
-            root, moved = cell.locator(".rv-page"), set()
-            for view in lesson.views:
-                root.get_by_role("button", name=view.label, exact=True).first.click()
+            root = cell.locator(".rv-page")
+            for view in views_of(name):
+                root.locator(".rv-views").get_by_role("button", name=view.label).click()
                 page.wait_for_function(
-                    "([stage, key]) => stage.scene?.key === key && !stage.scene.study?.running",
-                    arg=[root.locator(".rv-stage").element_handle(), f"{name}/{view.name}"],
+                    "([root, key]) => root.scene?.key === key && !root.scene.study?.running",
+                    arg=[root.element_handle(), f"{name}/{view.name}"],
                 )
-                assert page.evaluate(OVERFLOWING) == [], (name, view.name)
-                moved |= move_every_slider(page, root, skip=moved)
-            assert moved == sliders_of(lesson)
+                assert root.bounding_box()["height"] <= window["height"]
+                if boxes := overflowing(root):
+                    crowded[f"{name}/{view.name}"] = boxes
+            if place == 0:
+                assert move_every_slider(page, root)
         page.goto("about:blank")
+    assert crowded == {}

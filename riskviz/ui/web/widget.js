@@ -16,7 +16,6 @@ export default {
   render({ model, el }) {
     const course = model.get("whole_course") && "voila" in document.body.dataset;
     const page = globalThis.riskvizPage ?? mount(el.appendChild(h("div")), null, { plotly: plotlyFrom(model), course });
-    document.getElementById("rv-loading")?.remove();
     page.connect({ send: (message) => model.send(message), listen: (hear) => model.on("msg:custom", hear) });
     return () => page === globalThis.riskvizPage || page.dispose();
   },

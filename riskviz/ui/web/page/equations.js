@@ -23,6 +23,7 @@ function equations(page) {
     lines.forEach((line, i) => shares[i] < 1 && (line.style.fontSize = `${Math.floor(100 * shares[i]) - 1}%`));
   };
   whenWidthChanges(element, fit);
+  page.listen(document.fonts, "loadingdone", fit);
   return {
     element,
     update({ equationsHtml }) {

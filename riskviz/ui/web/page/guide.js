@@ -40,16 +40,18 @@ function guide(page) {
     if (key !== (key = scene.key)) [chosen, question] = [undefined, 0];
     element.hidden = !parts.length;
     if (!parts.length) return;
-    const [shown, items, , build] = parts.find(([name]) => name === chosen) ?? parts[0];
+    // A notebook is short of height, and has its own text, so there all are folded at first.
+    const [shown, items, , build] = parts.find(([name]) => name === chosen) ?? (page.options.course ? parts[0] : []);
     const choose = (name) => () => {
-      chosen = name;
+      chosen = name === shown && !page.options.course ? undefined : name;
       update(page.scene);
     };
     fill(tabs, [shown, parts.map(([name]) => name), ticks], () => parts.map(([name, , marks]) =>
       button([name, marks && h("span", { "aria-label": `${ticks.filter(Boolean).length} of ${ticks.length} solved`, role: "img" }, marks)],
         choose(name), { "aria-pressed": String(name === shown) })));
+    body.hidden = !shown;
     body.ariaLabel = shown;
-    fill(body, [shown, items, ticks, question], build);
+    if (shown) fill(body, [shown, items, ticks, question], build);
   }
   return { element, update };
 }
