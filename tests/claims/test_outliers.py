@@ -58,7 +58,7 @@ def test_the_page_opens_on_colk_holding_the_curve_that_polk_loses():
     errors, clean = finals(), finals(outlier_share=0)
     assert (errors[POLK] > 100 * errors[COLK]).all() and (errors[HUBER] > 3 * errors[COLK]).all()
     assert np.median(errors[COLK]) < 2 * np.median(clean[POLK])
-    assert "tilt lowers it" in page().sentence and "outlier weighs 0.00" in page().sentence
+    assert "tilt lowers it" in page().sentence and "outlier now weighs 0.00" in page().sentence
 
 
 def test_dragging_the_tilt_through_zero_turns_ignoring_into_preparing():

@@ -153,7 +153,9 @@ def band(
     x, low, high = np.broadcast_arrays(x, low, high)
     outline = np.r_[x, x[::-1]], np.r_[low, high[::-1]]
     fill = {"fill": "toself", "fillcolor": faded(colour, opacity), "hoverinfo": "skip"}
-    return _trace(*outline, name, False, mode="lines", line={"width": 0}, **fill, **more)
+    return _trace(
+        outline[0], outline[1], name, False, mode="lines", line={"width": 0}, **fill, **more
+    )
 
 
 def labels(

@@ -10,21 +10,13 @@ from riskviz.data.curves import REPEAT
 from riskviz.lessons.kit import Figure, Picture, Poke, Score, Settings, View, fits, marks, words
 from riskviz.lessons.kit.colk import Record, first_notice
 from riskviz.lessons.kit.exercises import Challenge, Condition, Goal, Prediction
-from riskviz.lessons.outliers import weights
-from riskviz.lessons.outliers.parameters import (
-    MORE,
-    OUTLIERS,
-    SHOCKS,
-    SLIDES,
-    equations,
-    learner,
-    polk,
-)
+from riskviz.lessons.outliers import parameters, weights
+from riskviz.lessons.outliers.parameters import SHOCKS, SLIDES, equations, learner, polk
 from riskviz.lessons.outliers.task import COLK_STYLE, STEPS, TRUTH, Task, wave_task
 
 FRAMES = 60
 CHECKPOINTS = tuple(range(STEPS // FRAMES, STEPS + 1, STEPS // FRAMES))
-POLK, HUBER, COLK = "POLK", "Huber POLK", "COLK"
+POLK, HUBER, COLK = "POLK", "Huber", "COLK"
 STYLES: dict[str, dict[str, Any]] = {
     POLK: {"colour": marks.RISK_NEUTRAL, "dash": "dash"},
     HUBER: {"colour": marks.GREEN, "dash": "dashdot", "width": 2},
@@ -114,7 +106,9 @@ def _sentence(result: Comparison, frame: int, given: np.ndarray) -> str:
         return f"{told} POLK's mean loss is {result.mean_loss(POLK, frame).text}."
     if (moved := task.outliers[task.shown]).any():
         outlying, others = given[moved].mean(), given[~moved].mean()
-        told += f" On average an outlier weighs {outlying:.2f}, and another sample {others:.2f}."
+        told += (
+            f" On average an outlier now weighs {outlying:.2f}, and another sample {others:.2f}."
+        )
     return told
 
 
@@ -146,8 +140,8 @@ VIEW = View(
     name="fit",
     label="The fit",
     question="Should a learner ignore outliers, or prepare for them?",
-    controls=("tilt", "outliers", *OUTLIERS, "tracking_rate", "step_size", "risk", "loss"),
-    more=MORE,
+    controls=parameters.CONTROLS,
+    more=parameters.MORE,
     grid=("outliers outliers outliers weights weights", "outliers outliers outliers error error"),
     run=run,
     draw=draw,

@@ -35,7 +35,7 @@ PARAMETERS = (
         "loss",
         "ℓ loss",
         "squared",
-        f"COLK's loss. Huber's turns linear at an error of {HUBER_WIDTH:g}, which bounds each "
+        f"What an error costs COLK. Huber's turns linear at {HUBER_WIDTH:g}, which bounds each "
         f"pull. To keep it bounded, the semivariance's u is then capped at {RISK_CAP:g}.",
         {"squared": "squared", "huber": "Huber"},
     ),
@@ -54,10 +54,12 @@ PARAMETERS = (
     POINTS,
 )
 OUTLIERS = ("outlier_share", "outlier_size")
-MORE = ("risk_weight", "tail_fraction", "compression_budget", "ridge", "bandwidth")
+RULES = ("loss", "risk", "risk_weight")
+CONTROLS = ("tilt", "outliers", *OUTLIERS, "tracking_rate", "step_size", *RULES)
+MORE = ("tail_fraction", "compression_budget", "ridge", "bandwidth")
 
 # The slides give no loss, ridge or data. We read their "ε = α², K = 5" as ε = Kα².
-SLIDES = {
+SLIDES: Settings = {
     "risk": "semivariance",
     "risk_weight": 0.1,
     "step_size": 0.02,

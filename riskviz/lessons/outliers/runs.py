@@ -10,16 +10,8 @@ from riskviz.learn import colk
 from riskviz.lessons.kit import Figure, Picture, Score, Settings, Table, View, marks, words
 from riskviz.lessons.kit.colk import Record
 from riskviz.lessons.kit.studies import Progress, Study, best, gather, median
-from riskviz.lessons.outliers import fit
-from riskviz.lessons.outliers.parameters import (
-    MAX_POINTS,
-    MORE,
-    SHOCKS,
-    SLIDES,
-    equations,
-    learner,
-    polk,
-)
+from riskviz.lessons.outliers import parameters
+from riskviz.lessons.outliers.parameters import SHOCKS, SLIDES, equations, learner, polk
 from riskviz.lessons.outliers.task import RUNS, STEPS, Task, wave_task
 
 STEP_SIZES = (0.001, 0.002, 0.004, 0.007, 0.01, 0.015, 0.02, 0.03, 0.05, 0.08, 0.15, 0.3)
@@ -43,7 +35,7 @@ class FirstSet:
 
 def run(settings: Settings) -> FirstSet:
     task = wave_task(settings)
-    return FirstSet(settings, task, task.train("COLK", learner(settings), CHECKPOINTS))
+    return FirstSet(settings, task, task.train("COLK at your α", learner(settings), CHECKPOINTS))
 
 
 def draw(first: FirstSet, frame: int) -> Picture:
@@ -68,7 +60,7 @@ DESCRIPTIONS = {
     "POLK": "no risk",
     "Huber": "POLK with Huber's loss",
     "slides": f"their semivariance, η = {SLIDES['risk_weight']}",
-    "SGD": f"kernel SGD: {MAX_POINTS} points, no refit",
+    "SGD": f"kernel SGD: {parameters.MAX_POINTS} points, no refit",
 }
 
 
@@ -128,8 +120,8 @@ VIEW = View(
     name="runs",
     label=f"{RUNS} training sets",
     question="Does COLK still win when every rival gets its own best step?",
-    controls=fit.VIEW.controls,
-    more=MORE,
+    controls=parameters.CONTROLS,
+    more=parameters.MORE,
     grid=("fit finals", "fit finals", "fit finals", "rivals rivals", "rivals rivals"),
     run=run,
     draw=draw,

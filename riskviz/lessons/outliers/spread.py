@@ -10,7 +10,7 @@ from riskviz.data.curves import WAVE
 from riskviz.learn.colk import COLK
 from riskviz.lessons.kit import Choice, Figure, Picture, Score, Settings, View, marks, words
 from riskviz.lessons.kit.studies import Progress, Study, gather
-from riskviz.lessons.outliers.parameters import MORE, OUTLIERS, RISK_OF, equations, learner
+from riskviz.lessons.outliers.parameters import MORE, OUTLIERS, RISK_OF, RULES, equations, learner
 from riskviz.lessons.outliers.runs import FirstSet
 from riskviz.lessons.outliers.task import RUNS, STEPS, TRUTH, Task, wave_task
 
@@ -140,7 +140,7 @@ VIEW = View(
     name="spread",
     label="Bias and variance",
     question="Which setting trades bias for variance?",
-    controls=("tilt", "vary", "noise", "step_size", "risk", "loss"),
+    controls=("tilt", "vary", "noise", "step_size", *RULES),
     more=(*MORE, "tracking_rate", *OUTLIERS),
     grid=("fit spread parts",),
     run=run,

@@ -10,7 +10,7 @@ import numpy as np
 from riskviz.data.curves import WAVE, Samples, outlier_rows
 from riskviz.learn import colk
 from riskviz.learn.risk import cvar
-from riskviz.lessons.kit import Figure, Settings, fits, marks
+from riskviz.lessons.kit import Figure, Settings, marks
 from riskviz.lessons.kit.colk import Record, record
 from riskviz.lessons.kit.picture import Trace
 
@@ -68,7 +68,9 @@ class Task:
         """COLK's fit and dictionary, over its rivals. Samples beyond the plot sit on its edge."""
         x, y = self.axes
         traces = [*(marks.within(each, y=y) for each in samples), self.reference, *rivals]
-        traces += [record.curve(frame, TRUTH.x, **COLK_STYLE), fits.dictionary(record.at(frame))]
+        centres = record.at(frame).dictionary[:, 0]
+        dictionary = marks.dictionary_dots(centres, record.curve(frame, centres, marks.INK)["y"])
+        traces += [record.curve(frame, TRUTH.x, **COLK_STYLE), dictionary]
         return Figure(
             title, traces, x, y, columns=(x["title"]["text"], y["title"]["text"], "weight")
         )

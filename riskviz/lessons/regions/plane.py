@@ -35,7 +35,9 @@ class Regions:
         # One tracer serves every class: their sheets lie end to end, parted by a blank row.
         sheets = np.full((len(scores), ROWS + 1, COLUMNS), np.nan)
         sheets[:, :-1] = np.where(best < FAINTEST, np.nan, self.leads)
-        self._tracer = contour_generator(z=np.vstack(sheets), line_type="ChunkCombinedNan")
+        self._tracer = contour_generator(
+            z=sheets.reshape(-1, COLUMNS), line_type="ChunkCombinedNan"
+        )
 
     def shading(self) -> Trace:
         """One heatmap for all classes. Colours are blended after lookup, so they never stray.
