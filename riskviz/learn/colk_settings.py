@@ -76,7 +76,7 @@ class Settings:
     bandwidth: float = _setting(
         "c", 0.06, POSITIVE, "The width of a bump. Narrow ones follow detail and need more points."
     )
-    degree: int = _setting("p", 3, COUNT, "The power of the polynomial kernel.")
+    degree: int = _setting("", 3, COUNT, "The power of the polynomial kernel.")
     kernel_offset: float = _setting("", 1.0, NON_NEGATIVE, "Added to xᵀx′ before that power.")
 
     loss: str = _variant(Loss.SQUARED, "What an error costs.")
@@ -101,9 +101,9 @@ class Settings:
         "s", 0.002, POSITIVE, "How fast the price ν rises while the CV@R is over its limit."
     )
 
-    step_decay: float = _setting("", 0.0, NON_NEGATIVE, "The power by which α falls.")
-    tracking_decay: float = _setting("", 0.0, NON_NEGATIVE, "The power by which β falls.")
-    budget_decay: float = _setting("", 0.0, NON_NEGATIVE, "The power by which ε falls.")
+    step_decay: float = _setting("p", 0.0, NON_NEGATIVE, "The power of 1/n by which α falls.")
+    tracking_decay: float = _setting("q", 0.0, NON_NEGATIVE, "The power of 1/n by which β falls.")
+    budget_decay: float = _setting("r", 0.0, NON_NEGATIVE, "The power of 1/n by which ε falls.")
     decay_offset: float = _setting(
         "", 100.0, POSITIVE, "Step n divides each by (1 + n/offset) to its power."
     )

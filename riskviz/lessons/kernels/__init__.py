@@ -7,10 +7,15 @@ from riskviz.lessons.kit import Lesson
 PLACE = 3
 
 
+def _migrate(fields: dict[str, str]) -> dict[str, str]:
+    """A stored link with no frame meant the last step, where the view now opens on the first."""
+    if fields.get("v") == "1" and fields.get("view", "step") == "step":
+        return {"frame": str(step.STEPS - 1)} | fields
+    return fields
+
+
 def lesson() -> Lesson:
+    views = step.VIEW, budget.VIEW, diminishing.VIEW, constant.VIEW
     return Lesson(
-        name="kernels",
-        title="Kernels",
-        parameters=(*PARAMETERS, *diminishing.DECAYS),
-        views=(step.VIEW, budget.VIEW, diminishing.VIEW, constant.VIEW),
+        name="kernels", title="Kernels", parameters=PARAMETERS, views=views, migrate=_migrate
     )

@@ -2,76 +2,74 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
-from riskviz.data.curves import RIPPLE, Samples
+from riskviz.data.curves import RIPPLE
 from riskviz.learn import colk
 from riskviz.learn.colk_optimum import batch_optimum, squared_distances
-from riskviz.lessons.kernels.task import learner
-from riskviz.lessons.kit import Figure, Settings, Table, marks
-from riskviz.lessons.kit.colk import first_notice
+from riskviz.lessons.kernels import task
+from riskviz.lessons.kit import Condition, Figure, Settings, Table, marks
+from riskviz.lessons.kit.colk import Record, first_notice, record
 
 POPULATION, STEPS, FRAMES = 500, 10_000, 46
 CHECKPOINTS = np.geomspace(10, STEPS, FRAMES).round().astype(int)
 STEP_AXIS = marks.axis("step", 10, STEPS, log=True)
 DISTANCE_AXIS = marks.axis("squared distance", 1e-4, 10, log=True)
-NO_OPTIMUM = (
-    "With λ = 0 nothing bounds ‖f‖, so f* need not exist and is not computed. Raise λ ridge."
-)
+NO_OPTIMUM = "With λ = 0 nothing bounds ‖f‖, so f* need not exist. Raise λ ridge."
+_OBJECTIVE = ("kernel", "bandwidth", "ridge", "risk_weight")
 
-Condition = tuple[str, str, bool]  # as the slides put it, as it stands here, whether it is met
+
+@lru_cache(maxsize=8)
+def _optimum(objective: colk.Settings, seed: int) -> colk.Model:
+    rows = RIPPLE.draw(POPULATION, seed)
+    return batch_optimum(objective, rows.X, rows.y)
+
+
+def approach(
+    name: str, settings: Settings, checkpoints: np.ndarray = CHECKPOINTS, **changes: float
+) -> Record:
+    """A run scored by ‖f − f*‖². It draws from a finite population, so f* is exactly its aim."""
+    seed, objective = settings["seed"], task.learner({key: settings[key] for key in _OBJECTIVE})
+    optimum = _optimum(objective, seed) if settings["ridge"] else None
+    rows = np.random.default_rng([seed, 1]).integers(POPULATION, size=checkpoints[-1])
+    stream = RIPPLE.draw(POPULATION, seed)[rows]
+
+    def distance(model: colk.Model) -> float:
+        return squared_distances([model], optimum)[0] if optimum else np.nan
+
+    learner = task.learner(settings, **changes)
+    return record(name, learner, stream.X, stream.y, checkpoints, score=distance, idle=task.idle)
 
 
 @dataclass(frozen=True)
-class Approach:
-    run: colk.Run
-    distances: np.ndarray  # ‖f − f*‖² at each checkpoint; NaN once stopped, or with no f*
-    sizes: np.ndarray
+class Pair:
+    """The page's run, and one that differs from it only in its steps."""
 
+    settings: Settings
+    ours: Record
+    other: Record
 
-@dataclass(frozen=True)
-class Problem:
-    """Streams draw from a finite population, so its batch optimum is exactly what they aim at."""
+    @property
+    def notice(self) -> str:
+        return first_notice([self.ours, self.other]) or (
+            "" if self.settings["ridge"] else NO_OPTIMUM
+        )
 
-    population: Samples
-    optimum: colk.Model | None
-    seed: int
+    def lines(self, frame: int, measure: str) -> list:
+        """Both runs' `scores` or `sizes`, up to this frame."""
+        steps = CHECKPOINTS[: frame + 1]
+        ours, other = (getattr(run, measure)[: frame + 1] for run in (self.ours, self.other))
+        return [
+            marks.line(steps, ours, self.ours.name, marks.BLUE, ghost=True),
+            marks.line(steps, other, self.other.name, marks.VERMILION, dash="dash"),
+        ]
 
-    @classmethod
-    def of(cls, settings: Settings) -> "Problem":
-        rows = RIPPLE.draw(POPULATION, settings["seed"])
-        optimum = batch_optimum(learner(settings), rows.X, rows.y) if settings["ridge"] else None
-        return cls(rows, optimum, settings["seed"])
-
-    def approach(self, settings: colk.Settings, checkpoints: np.ndarray = CHECKPOINTS) -> Approach:
-        rng = np.random.default_rng([self.seed, 1])
-        stream = self.population[rng.integers(POPULATION, size=checkpoints[-1])]
-        run = colk.train(settings, stream.X, stream.y, checkpoints)
-        running = np.where(checkpoints <= run.model.steps, 1, np.nan)
-        distances = squared_distances(run.snapshots, self.optimum) if self.optimum else np.nan
-        sizes = np.array([len(model.rows) for model in run.snapshots])
-        return Approach(run, distances * running, sizes * running)
-
-
-def distance_figure(first: Approach, second: Approach, names: Sequence[str], frame: int) -> Figure:
-    lines = pair_of_lines(first.distances, second.distances, names, frame)
-    return Figure("‖f − f*‖², from the best function f*", lines, STEP_AXIS, DISTANCE_AXIS)
-
-
-def pair_of_lines(first: np.ndarray, second: np.ndarray, names: Sequence[str], frame: int) -> list:
-    upto = slice(frame + 1)
-    return [
-        marks.line(CHECKPOINTS[upto], first[upto], names[0], marks.BLUE, ghost=True),
-        marks.line(CHECKPOINTS[upto], second[upto], names[1], marks.VERMILION, dash="dash"),
-    ]
-
-
-def conditions_table(case: str, conditions: Sequence[Condition]) -> Table:
-    rows = [("✓ met" if met else "✗ not met", rule, here) for rule, here, met in conditions]
-    return Table(f"The slides' conditions for {case}", rows)
-
-
-def notice(problem: Problem, approaches: Mapping[str, Approach]) -> str:
-    stop = first_notice({name: each.run for name, each in approaches.items()})
-    return stop or ("" if problem.optimum else NO_OPTIMUM)
+    def panels(self, frame: int, conditions: Sequence[Condition]) -> Mapping[str, Figure | Table]:
+        title, lines = "‖f − f*‖², from the best function f*", self.lines(frame, "scores")
+        rows = [("✓ met" if each.met else "✗ not met", each.text) for each in conditions]
+        return {
+            "distance": Figure(title, lines, STEP_AXIS, DISTANCE_AXIS),
+            "conditions": Table("The slides' conditions", rows),
+        }

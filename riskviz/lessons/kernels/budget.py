@@ -1,146 +1,118 @@
 """Error against dictionary size, as the compression budget ε varies."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from riskviz.data.curves import REPEAT, Samples
-from riskviz.learn import colk
-from riskviz.lessons.kernels.task import (
-    KERNEL,
-    MAX_POINTS,
-    STREAM_LENGTH,
-    TRUE_CURVE,
-    TRUTH,
-    X_AXIS,
-    Y_AXIS,
-    learner,
-    ripple_stream,
-)
-from riskviz.lessons.kit import (
-    Challenge,
-    Figure,
-    Picture,
-    Poke,
-    Progress,
-    Score,
-    Settings,
-    Study,
-    View,
-    fits,
-    marks,
-)
-from riskviz.lessons.kit.colk import size_figure, size_line, stop_notice
+from riskviz.lessons import kit
+from riskviz.lessons.kernels import task
+from riskviz.lessons.kernels.task import MAX_POINTS, STREAM_LENGTH, TRUTH
+from riskviz.lessons.kit import Figure, Goal, Picture, Score, Settings, fits, marks, studies
+from riskviz.lessons.kit.colk import Record, record, size_figure, size_line
+from riskviz.lessons.kit.words import moment, number
 
-STEPS, FRAMES, STREAMS = STREAM_LENGTH, 60, 9
-CHECKPOINTS = np.arange(1, FRAMES + 1) * STEPS // FRAMES
+FRAMES, STREAMS = 60, 9
+CHECKPOINTS = np.arange(1, FRAMES + 1) * STREAM_LENGTH // FRAMES
 BUDGETS = (0.0001, 0.001, 0.004, 0.01, 0.02, 0.04, 0.08, 0.12, 0.2, 0.3, 0.5)
+ERROR_AXIS = marks.axis(f"error, median of {STREAMS} runs", 1e-3, 3, log=True)
 
 
 @dataclass(frozen=True)
 class Fit:
     settings: Settings
     stream: Samples
-    run: colk.Run
+    record: Record
 
 
-def _stream(settings: Settings, number: int = 0) -> Samples:
-    return ripple_stream(settings, number).with_points(settings["points"])
+def run(settings: Settings, number: int = 0, checkpoints: np.ndarray = CHECKPOINTS) -> Fit:
+    stream = task.ripple_stream(settings, number).with_points(settings["points"])
+    lesson = task.learner(settings), stream.X, stream.y, checkpoints
+    return Fit(settings, stream, record("COLK", *lesson, score=task.error, idle=task.idle))
 
 
-def error(model: colk.Model) -> float:
-    return float(np.mean((model.predict(TRUTH.X) - TRUTH.y) ** 2))
-
-
-def run(settings: Settings) -> Fit:
-    stream = _stream(settings)
-    return Fit(settings, stream, colk.train(learner(settings), stream.X, stream.y, CHECKPOINTS))
+def _scores(fit: Fit, frame: int = -1) -> tuple[Score, Score]:
+    size = Score("dictionary points", fit.record.sizes[frame], "d")
+    return fit.record.card("mean squared error", frame), size
 
 
 def draw(fit: Fit, frame: int) -> Picture:
-    step, model = CHECKPOINTS[frame], fit.run.snapshots[frame]
-    seen, size = fit.stream[:step:5], len(model.rows)
+    step, model, (error, size) = CHECKPOINTS[frame], fit.record.at(frame), _scores(fit, frame)
+    seen = fit.stream[:step:5]
     traces = [
-        marks.dots(seen.x, seen.y, size=4, opacity=0.45),
-        TRUE_CURVE,
+        marks.dots(seen.x, seen.y, size=4, opacity=0.45, series="every fifth sample"),
+        task.TRUE_CURVE,
         *fits.colk_marks(model, TRUTH.x),
         fits.added_points(fit.settings["points"]),
     ]
-    sizes = size_line(fit.run, step, "", marks.RISK_AWARE)
+    sizes = size_line(fit.record.run, step, "", marks.RISK_AWARE, series="COLK")
     return Picture(
         {
-            "fit": Figure("The fit and its dictionary", traces, X_AXIS, Y_AXIS),
-            "size": size_figure([sizes], marks.axis("step", 0, STEPS), MAX_POINTS),
+            "fit": Figure("The fit and its dictionary", traces, task.X_AXIS, task.Y_AXIS),
+            "size": size_figure([sizes], marks.axis("step", 0, STREAM_LENGTH), MAX_POINTS),
         },
-        f"COLK keeps {size} of the {model.steps:,} samples it has seen, and its mean squared "
-        f"error against the true curve is {fits.number(error(model))}.",
-        [fits.score("mean squared error", error(model)), Score("dictionary points", size, "d")],
-        notice=stop_notice(fit.run),
-        moment=f"step {step:,} of {STEPS:,}",
+        f"COLK keeps {size.text} of the {step:,} samples it has seen, and its mean squared "
+        f"error against the true curve is {error.text}."
+        if np.isfinite(fit.record.scores[frame])
+        else "This run has no result.",
+        [error, size],
+        notice=fit.record.notice,
+        moment=moment(step, STREAM_LENGTH),
     )
 
 
-def trade_off(settings: colk.Settings, streams: list[Samples]) -> np.ndarray:
-    """The median dictionary size and error; NaN if most of the runs stopped."""
-    runs = (colk.train(settings, stream.X, stream.y) for stream in streams)
-    ends = [
-        (len(each.model.rows), error(each.model)) if each.status == "ok" else (np.inf, np.inf)
-        for each in runs
-    ]
-    return fits.with_gaps(np.median(ends, axis=0))
+def trade_off(settings: Settings, budget: float) -> tuple[float, float]:
+    """The median dictionary size and error at this ε; NaN if most of the runs have no result."""
+    chosen = settings | {"compression_budget": budget}
+    ends = [run(chosen, stream, CHECKPOINTS[-1:]).record for stream in range(STREAMS)]
+    sizes = [np.nan if end.failure else end.sizes[-1] for end in ends]
+    return studies.median(sizes), studies.median([end.scores[-1] for end in ends])
 
 
-def study(fit: Fit) -> Iterator[Progress]:
-    streams = [_stream(fit.settings, number) for number in range(STREAMS)]
-    kernels = list(KERNEL.options)
-    ends = np.full((len(kernels), len(BUDGETS), 2), np.nan)
-    total = len(kernels) * len(BUDGETS)
-    for done, (kind, place) in enumerate(np.ndindex(ends.shape[:2]), start=1):
-        settings = learner(fit.settings, kernel=kernels[kind], compression_budget=BUDGETS[place])
-        ends[kind, place] = trade_off(settings, streams)
-        yield Progress(done, total, None if done % len(BUDGETS) else _summary(fit, ends))
+def study(fit: Fit) -> Iterator[kit.Progress]:
+    return studies.gather(BUDGETS, partial(trade_off, fit.settings), partial(_summary, fit), 6)
 
 
-def _summary(fit: Fit, ends: np.ndarray) -> Picture:
-    styles = ((marks.BLUE, "solid", "circle"), (marks.GREEN, "dash", "square"))
-    hover: dict = {"text": [f"ε = {budget:g}" for budget in BUDGETS], "hoverinfo": "x+y+text"}
+def _summary(fit: Fit, ends: Sequence[tuple[float, float]]) -> Picture:
+    budgets, (sizes, errors) = np.array(BUDGETS[: len(ends)]), np.transpose(ends)
+    here = fit.settings["compression_budget"], fit.record.scores[-1]
     traces = [
-        marks.line(np.maximum(points[:, 0], 0.6), points[:, 1], name, colour, dash=dash, **hover)
-        | {"mode": "lines+markers", "marker": {"symbol": symbol, "size": 7}}
-        for points, name, (colour, dash, symbol) in zip(
-            ends, KERNEL.options.values(), styles, strict=True
-        )
+        marks.line(budgets, errors, "median", marks.BLUE, ghost=True),
+        marks.dots(budgets, errors, "", marks.BLUE, series="points", real={"y": sizes}),
+        marks.labels(budgets, 1.15 * errors, [number(size, "d") for size in sizes]),
+        marks.no_result(budgets[np.isnan(errors)], ERROR_AXIS),
+        marks.dots(*np.c_[[here]].T, "this run", marks.ORANGE, symbol="star", size=15),
     ]
-    model = fit.run.model
-    here = [max(len(model.rows), 0.6)], [error(model)]
-    traces.append(marks.dots(*here, "this run", marks.ORANGE, symbol="star", size=15, ghost=True))
-    ticks: dict = {
-        "tickvals": [0.6, 1, 3, 10, 30, 100],
-        "ticktext": ["0", "1", "3", "10", "30", "100"],
-    }
-    figure = Figure(
-        "Error against size, as ε varies",
-        traces,
-        marks.axis("dictionary points", 0.5, 1.1 * MAX_POINTS, log=True, **ticks),
-        marks.axis(f"error, median of {STREAMS} runs", 1e-3, 3, log=True),
-    )
-    sizes, errors = ends[list(KERNEL.options).index(fit.settings["kernel"])].T
+    x = marks.axis("ε compression budget", 5e-5, 1.2, log=True)
+    traces[-1] = marks.within(traces[-1], x=x, y=ERROR_AXIS)
     sentence = ""
     if np.isfinite(errors).any():
         enough = sizes[errors <= 1.25 * np.nanmin(errors)].min()
         sentence = (
-            f"As ε varies, the dictionary reaches {np.nanmax(sizes):g} points, but a size of "
-            f"{enough:g} already comes within 25% of the lowest error."
+            f"As ε varies the dictionary reaches {np.nanmax(sizes):g}, and a size of "
+            f"{enough:g} comes within 25% of the lowest error."
         )
+    figure = Figure("Error as ε varies, and the points kept", traces, x, ERROR_AXIS)
     return Picture({"trade": figure}, sentence)
 
 
-def _frugal(fit: Fit) -> bool:
-    return fit.run.status == "ok" and len(fit.run.model.rows) <= 8 and error(fit.run.model) <= 0.003
+def _frugal(fit: Fit) -> list[Goal]:
+    error, size = _scores(fit)
+    return [Goal(error, at_most=0.003), Goal(size, at_most=8)]
 
 
-VIEW = View(
+def _more_points(fit: Fit) -> tuple[str, str]:
+    before = run(fit.settings | {"compression_budget": 0.04})
+    (old, few), (new, many) = _scores(before), _scores(fit)
+    return (
+        "halves" if fit.record.scores[-1] <= before.record.scores[-1] / 2 else "stays",
+        f"From {few.text} points to {many.text}, the error went from {old.text} to {new.text}.",
+    )
+
+
+VIEW = kit.View(
     name="budget",
     label="Compression",
     question="How few points can carry the curve?",
@@ -149,10 +121,16 @@ VIEW = View(
     grid=("fit size trade",),
     run=run,
     draw=draw,
+    equations=(
+        task.OBJECTIVE,
+        r"\text{drop the cheapest points while}",
+        r"\|f - f_{\text{refitted}}\| \le \varepsilon",
+    ),
+    slider=("compression_budget", BUDGETS),
     frames=FRAMES,
     tries=(
-        "Lower ε. The dictionary grows, but the error hardly falls.",
         "Raise ε. Only the largest bumps survive, and the curve loses its detail.",
+        "Halve c. Narrower bumps need more points.",
         "Choose the polynomial kernel. Four points span every cubic, and no cubic fits.",
     ),
     presets={
@@ -161,12 +139,20 @@ VIEW = View(
         "Polynomial kernel": {"kernel": "polynomial"},
     },
     challenges=(
-        Challenge(
-            "Reach an error of 0.003 with at most 8 dictionary points.",
+        kit.Challenge(
+            "End with an error of at most 0.003, on at most 8 dictionary points.",
             _frugal,
             {"bandwidth": 0.25, "step_size": 0.05, "compression_budget": 0.012, "ridge": 0.004},
         ),
     ),
-    study=Study(run=study, label=f"{STREAMS} runs at each ε"),
-    poke=Poke("fit", f"Click the left plot to add a sample that recurs every {REPEAT} steps."),
+    predictions=(
+        kit.Prediction(
+            "Cut ε from 0.04 to 0.0004, so that COLK keeps more points. What does the error do?",
+            {"halves": "It falls by half or more", "stays": "It falls by less, or not at all"},
+            {"compression_budget": 0.0004},
+            _more_points,
+        ),
+    ),
+    study=kit.Study(run=study, label=f"{STREAMS} runs at each ε"),
+    poke=kit.Poke("fit", f"Click the fit to add a sample that recurs every {REPEAT} steps."),
 )

@@ -1,37 +1,45 @@
 """The settings, learner and axes that every view of this lesson uses."""
 
-from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from riskviz.data.curves import RIPPLE, Samples
 from riskviz.learn import colk
-from riskviz.lessons.kit import POINTS, SEED, Choice, Settings, marks
-from riskviz.lessons.kit import colk as shared
+from riskviz.learn.colk import COLK
+from riskviz.lessons.kit import POINTS, SEED, Choice, Number, Settings, marks
+from riskviz.lessons.kit.colk import learner_settings
 
 STREAM_LENGTH, MAX_POINTS, DEGREE, OFFSET = 1020, 100, 3, 0.5
 TRUTH = RIPPLE.truth()
 TRUE_CURVE = marks.line(TRUTH.x, TRUTH.y, "true curve", marks.INK, dash="dot", width=1.5)
 X_AXIS, Y_AXIS = marks.axis("x", -1.04, 1.04), marks.axis("y", -2, 2)
-
-KERNEL = Choice(
-    "kernel",
-    "κ kernel",
-    "gaussian",
-    f"Gaussian: exp(−(x − x′)²/2c²). Polynomial: (x x′ + {OFFSET:g})^{DEGREE}, with no bandwidth.",
-    {"gaussian": "Gaussian", "polynomial": "polynomial"},
+DECAYS = ("step_decay", "tracking_decay", "budget_decay")
+OBJECTIVE = (
+    r"\min_f \; \mathbb{E}\ell + \eta\, \mathbb{E}(\ell - \mathbb{E}\ell)_+^2"
+    r" + \frac{\lambda}{2} \|f\|^2"
 )
+
 PARAMETERS = (
-    KERNEL,
-    replace(shared.STEP_SIZE, default=0.2, low=0.01, high=1.5, valid=(1e-4, 1.5)),
-    replace(shared.TRACKING_RATE, default=0.3, low=0.01, valid=(1e-4, 1)),
-    replace(shared.RIDGE, default=0.03, low=0.001),
-    replace(shared.COMPRESSION_BUDGET, default=0.04, low=0.0001, high=0.5),
-    shared.RISK_WEIGHT,
-    replace(shared.BANDWIDTH, default=0.15, low=0.02, high=1),
+    Choice(
+        "kernel",
+        "κ kernel",
+        "gaussian",
+        f"The shape of a bump: exp(−(x − x′)²/2c²), or the cubic (x x′ + {OFFSET:g})³.",
+        {"gaussian": "Gaussian", "polynomial": "polynomial"},
+    ),
+    Number.of(COLK["step_size"], 0.01, 1.5, default=0.2, valid=(1e-4, 1.5)),
+    Number.of(COLK["tracking_rate"], 0.01, 1, default=0.3, valid=(1e-4, 1)),
+    Number.of(COLK["ridge"], 0.001, 0.5, default=0.03, zero=True),
+    Number.of(COLK["compression_budget"], 0.0001, 0.5, default=0.04, valid=(0, 1)),
+    Number.of(COLK["risk_weight"], 0.01, 5, zero=True),
+    Number.of(COLK["bandwidth"], 0.02, 1, default=0.15),
     SEED,
     POINTS,
+    Number.of(COLK["step_decay"], 0, 2, default=0.8, step=0.05),
+    Number.of(COLK["tracking_decay"], 0, 2, default=0.55, step=0.05),
+    Number.of(COLK["budget_decay"], 0, 4, default=1.6, step=0.05),
 )
-CONSTANT = {"step_decay": 0, "tracking_decay": 0, "budget_decay": 0}
 
 
 def ripple_stream(settings: Settings, number: int = 0) -> Samples:
@@ -41,4 +49,14 @@ def ripple_stream(settings: Settings, number: int = 0) -> Samples:
 def learner(settings: Settings, **changes: Any) -> colk.Settings:
     """COLK as the page sets it, with constant steps unless `changes` say otherwise."""
     fixed = {"max_points": MAX_POINTS, "degree": DEGREE, "kernel_offset": OFFSET}
-    return shared.learner_settings(settings, **fixed | CONSTANT | changes)
+    return learner_settings(settings, **fixed | dict.fromkeys(DECAYS, 0) | changes)
+
+
+def error(model: colk.Model) -> float:
+    """The mean squared error against the true curve."""
+    return float(np.mean((model.predict(TRUTH.X) - TRUTH.y) ** 2))
+
+
+def idle(model: colk.Model) -> bool:
+    """Whether f has under a tenth of the true curve's swing."""
+    return bool(model.predict(TRUTH.X).std() < TRUTH.y.std() / 10)
