@@ -66,7 +66,7 @@ def schedule(s: Packed, step: int) -> tuple[float, float, float]:
 
 @compiled(**SUMS)
 def evaluate(s: Packed, f: Dictionary, z: Sample) -> None:
-    """f(x) = Σ wᵢ κ(dᵢ, x)"""
+    """f(x) = Σ hᵢ κ(dᵢ, x), where the heights h are `f.weights`"""
     size = f.tally[0].count
     column(s, f.points, padded(size), z.x, f.column)
     for output in range(len(z.scores)):

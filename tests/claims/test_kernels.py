@@ -1,3 +1,4 @@
+import re
 from collections import deque
 from functools import cache
 
@@ -7,11 +8,12 @@ import pytest
 from riskviz.learn.colk_optimum import squared_distances
 from riskviz.learn.risk import semivariance
 from riskviz.lessons.kernels import budget, constant, diminishing, lesson, step
-from riskviz.lessons.kernels.approach import CHECKPOINTS, Problem
-from riskviz.lessons.kernels.task import MAX_POINTS, TRUTH, learner
+from riskviz.lessons.kernels.approach import CHECKPOINTS, approach
+from riskviz.lessons.kernels.task import MAX_POINTS, TRUTH
 
 SEEDS = range(100, 108)
 LESSON = lesson()
+COUNT = "points + added − dropped"
 EARLY = CHECKPOINTS.tolist().index(1000)
 
 
@@ -22,20 +24,16 @@ def settings(**changes):
 @cache
 def schedules(**changes):
     """Median distance and size of the diminishing run, at each checkpoint."""
-    runs = [diminishing.run(settings(seed=seed, **changes)).diminishing for seed in SEEDS]
-    return np.median([(run.distances, run.sizes) for run in runs], axis=0)
+    runs = [diminishing.run(settings(seed=seed, **changes)).ours for seed in SEEDS]
+    return np.median([(run.scores, run.sizes) for run in runs], axis=0)
 
 
-@cache
 def neighbourhoods():
-    """Mean distance and size, by (seed, step size), over the late checkpoints."""
-    rows = []
-    for seed in SEEDS[:5]:
-        problem = Problem.of(settings(seed=seed))
-        learners = [constant.at_step_size(settings(), alpha) for alpha in constant.STEP_SIZES]
-        runs = [problem.approach(each, constant.LATE) for each in learners]
-        rows.append([(run.distances.mean(), run.sizes.mean()) for run in runs])
-    return np.moveaxis(rows, 2, 0)
+    """For each seed, a long run at each step size."""
+    return [
+        [constant.at_step_size(settings(seed=seed), alpha) for alpha in constant.STEP_SIZES]
+        for seed in SEEDS[:5]
+    ]
 
 
 def test_diminishing_steps_approach_the_optimum(claim):
@@ -48,7 +46,7 @@ def test_diminishing_steps_approach_the_optimum(claim):
         "reproduces",
         "kernels",
     )
-    assert all(met for *_, met in diminishing.conditions(settings()))
+    assert all(rule.met for rule in diminishing.conditions(settings()))
     assert distances[-1] < distances[EARLY] / 3 < distances[0] / 100
 
 
@@ -66,8 +64,9 @@ def test_diminishing_steps_keep_growing_the_dictionary(claim):
 
 
 def test_constant_steps_settle_in_a_neighbourhood_that_shrinks_with_the_step(claim):
-    distances, _ = neighbourhoods()
-    powers = [constant.power_law(row) for row in distances]
+    studies = neighbourhoods()
+    distances = [[run.scores.mean() for run in runs] for runs in studies]
+    powers = [constant.power_law(runs) for runs in studies]
     claim(
         "slides",
         "With constant steps and ε = O(α²), E‖f − f*‖² settles at O(α).",
@@ -82,8 +81,7 @@ def test_constant_steps_settle_in_a_neighbourhood_that_shrinks_with_the_step(cla
 
 def test_constant_steps_keep_a_finite_dictionary(claim):
     steps = np.array([1000, 10_000, 100_000])
-    problems = (Problem.of(settings(seed=seed)) for seed in SEEDS[:5])
-    sizes = np.median([each.approach(learner(settings()), steps).sizes for each in problems], 0)
+    sizes = np.median([approach("", settings(seed=seed), steps).sizes for seed in SEEDS[:5]], 0)
     claim(
         "slides",
         "With constant steps the dictionary stays finite.",
@@ -96,7 +94,7 @@ def test_constant_steps_keep_a_finite_dictionary(claim):
 
 def test_the_slides_own_steps_break_their_condition_and_still_settle(claim):
     slides = constant.VIEW.presets["The slides' steps"]
-    distances = [constant.recent(constant.run(settings(seed=s, **slides)).chosen) for s in SEEDS]
+    distances = [constant.recent(constant.run(settings(seed=s, **slides)).ours) for s in SEEDS]
     claim(
         "slides",
         "Constant steps need 0 < α < β < 1.",
@@ -105,7 +103,7 @@ def test_the_slides_own_steps_break_their_condition_and_still_settle(claim):
         "in part",
         "kernels",
     )
-    assert [met for *_, met in constant.conditions(settings(**slides))] == [False, True, True]
+    assert [rule.met for rule in constant.conditions(settings(**slides))] == [False, True, True]
     assert max(distances) < 0.02
 
 
@@ -116,7 +114,7 @@ def test_compression_stays_within_its_budget(claim):
         walk = step.run(settings(seed=seed))
         for row, each in enumerate(walk.steps):
             before, rows = each.before, np.array([row, max(row - 1, 0)])
-            shrunk = (1 - before.settings.ridge * each.step_size) * before.weights
+            shrunk = (1 - before.settings.ridge * before.settings.step_size) * before.weights
             whole = type(before)(
                 before.settings,
                 np.r_[before.dictionary, walk.stream.X[rows]],
@@ -125,7 +123,7 @@ def test_compression_stays_within_its_budget(claim):
             )
             moved = np.sqrt(squared_distances([each.after], whole)[0])
             assert moved == pytest.approx(each.error, abs=1e-5)
-            shares.append(moved / each.compression_budget)
+            shares.append(moved / before.settings.compression_budget)
     claim(
         "slides",
         "Compression gives a smaller model within a fixed error ε.",
@@ -168,8 +166,8 @@ def test_four_points_reach_the_polynomial_optimum():
 
 def test_a_small_step_with_the_same_budget_stalls():
     for seed in SEEDS[:4]:
-        alone = constant.run(settings(seed=seed, step_size=0.02)).chosen
-        assert constant.recent(alone) > 0.05
+        alone = constant.run(settings(seed=seed, step_size=0.015)).ours
+        assert constant.recent(alone) > 0.3
 
 
 @pytest.mark.parametrize(
@@ -183,20 +181,19 @@ def test_a_small_step_with_the_same_budget_stalls():
     ],
 )
 def test_each_condition_can_fail_alone(changes, broken):
-    met = [met for *_, met in diminishing.conditions(settings(**changes))]
+    met = [rule.met for rule in diminishing.conditions(settings(**changes))]
     assert np.flatnonzero(np.logical_not(met)).tolist() == broken
 
 
 def test_error_against_size():
-    streams = [budget.run(settings(seed=seed)).stream for seed in SEEDS]
-
-    def at(**changes):
-        return budget.trade_off(learner(settings(**changes)), streams)
+    def at(compression_budget=0.04, **changes):
+        return budget.trade_off(settings(seed=100, **changes), compression_budget)
 
     size, error = at()
     more, hardly_less = at(compression_budget=0.0001)
     assert more > 2 * size and hardly_less > 0.8 * error
-    assert at(compression_budget=0.2)[1] > 2 * error
+    assert at(**budget.VIEW.presets["Too few points"])[1] > 2 * error
+    assert at(bandwidth=0.075)[0] > 1.5 * size
     cubic = np.polyfit(TRUTH.x, TRUTH.y, 3, full=True)[1].item() / len(TRUTH)
     points, misfit = at(kernel="polynomial")
     assert points == 4 and misfit >= cubic > 4 * error
@@ -207,10 +204,53 @@ def test_at_full_tracking_rate_g_is_the_previous_samples_loss():
         assert each.after.mean_loss == each.previous_loss
 
 
+@pytest.mark.parametrize("preset", [{}, *step.VIEW.presets.values(), {"compression_budget": 0.2}])
+def test_each_step_follows_from_the_one_before(preset):
+    for seed in SEEDS[:4]:
+        walk, points, before = step.run(settings(seed=seed, **preset)), 0, None
+        for frame in range(len(walk.steps)):
+            picture = step.draw(walk, frame)
+            table = dict(picture.panels["equations"].rows)
+            had, added, dropped, has = map(int, re.findall(r"\d+", table[COUNT]))
+            assert (had, had + added - dropped) == (points, has)
+            assert has == picture.scores[-1].value
+            said = picture.sentence
+            older = re.search(r"(\d+) older", said)
+            gone = said.partition("Compression")[2]
+            named = ("the new point" in gone) + ("the previous point" in gone)
+            assert dropped == named + (int(older[1]) if older else 0)
+            assert added == 1 + ("back into" in said)
+            if before:
+                loss = before["ℓ = (f(x) − y)²"].split(" = ")[1]
+                assert f"× {loss} =" in table["g ← (1 − β) g + β ℓ(z′)"]
+                slope = before["at x, add −α (1 + u) ℓ′"].split(" × ")[2].split(" = ")[0]
+                assert f"× {slope} =" in table["at x′, add α u ℓ′(z′)"]
+            points, before = has, table
+
+
+@pytest.mark.parametrize(("view", "answer"), [(budget.VIEW, "stays"), (constant.VIEW, "further")])
+def test_a_prediction_comes_out_the_same_on_every_seed(view, answer):
+    (prediction,) = view.predictions
+    runs = (view.run(settings(seed=seed, **prediction.settings)) for seed in SEEDS)
+    assert {prediction.verdict(run)[0] for run in runs} == {answer}
+
+
+@pytest.mark.parametrize("cheat", [{"ridge": 0.5}, {"bandwidth": 1}, {"kernel": "polynomial"}])
+def test_an_easy_but_useless_optimum_does_not_solve_the_challenge(cheat):
+    (challenge,) = constant.VIEW.challenges
+    assert not challenge.solved(constant.run(settings(**challenge.solution | cheat)))
+
+
+def test_a_stored_link_with_no_frame_opens_on_the_last_step():
+    assert LESSON.migrate({"v": "1", "view": "step"})["frame"] == str(step.STEPS - 1)
+    assert LESSON.migrate({"v": "1", "view": "step", "frame": "3"})["frame"] == "3"
+    assert "frame" not in LESSON.migrate({"v": "1", "view": "budget"})
+
+
 def test_an_added_point_pulls_the_fit():
     for seed in SEEDS:
         plain, poked = (budget.run(settings(seed=seed, points=p)) for p in ((), ((0.3, -1.5, 0),)))
-        assert plain.run.model.predict([[0.3]]) - poked.run.model.predict([[0.3]]) > 0.4
+        assert plain.record.model.predict([[0.3]]) - poked.record.model.predict([[0.3]]) > 0.4
 
 
 @pytest.mark.parametrize("view", ["budget", "diminishing", "constant"])

@@ -27,10 +27,10 @@ class Fit:
     record: Record
 
 
-def run(settings: Settings, number: int = 0, checkpoints: np.ndarray = CHECKPOINTS) -> Fit:
-    stream = task.ripple_stream(settings, number).with_points(settings["points"])
-    lesson = task.learner(settings), stream.X, stream.y, checkpoints
-    return Fit(settings, stream, record("COLK", *lesson, score=task.error, idle=task.idle))
+def run(settings: Settings, which: int = 0, checkpoints: np.ndarray = CHECKPOINTS) -> Fit:
+    stream = task.ripple_stream(settings, which).with_points(settings["points"])
+    given = task.learner(settings), stream.X, stream.y, checkpoints
+    return Fit(settings, stream, record("COLK", *given, score=task.error, idle=task.idle))
 
 
 def _scores(fit: Fit, frame: int = -1) -> tuple[Score, Score]:
@@ -45,9 +45,9 @@ def draw(fit: Fit, frame: int) -> Picture:
         marks.dots(seen.x, seen.y, size=4, opacity=0.45, series="every fifth sample"),
         task.TRUE_CURVE,
         *fits.colk_marks(model, TRUTH.x),
-        fits.added_points(fit.settings["points"]),
+        marks.added_points(*np.reshape(fit.settings["points"], (-1, 3)).T[:2]),
     ]
-    sizes = size_line(fit.record.run, step, "", marks.RISK_AWARE, series="COLK")
+    sizes = size_line(fit.record.run, step, "", marks.RISK_AWARE)
     return Picture(
         {
             "fit": Figure("The fit and its dictionary", traces, task.X_AXIS, task.Y_AXIS),
@@ -63,19 +63,18 @@ def draw(fit: Fit, frame: int) -> Picture:
     )
 
 
-def trade_off(settings: Settings, budget: float) -> tuple[float, float]:
+def trade_off(settings: Settings, budget: float) -> np.ndarray:
     """The median dictionary size and error at this ε; NaN if most of the runs have no result."""
     chosen = settings | {"compression_budget": budget}
     ends = [run(chosen, stream, CHECKPOINTS[-1:]).record for stream in range(STREAMS)]
-    sizes = [np.nan if end.failure else end.sizes[-1] for end in ends]
-    return studies.median(sizes), studies.median([end.scores[-1] for end in ends])
+    return studies.median([(np.nan if e.failure else e.sizes[-1], e.scores[-1]) for e in ends])
 
 
 def study(fit: Fit) -> Iterator[kit.Progress]:
     return studies.gather(BUDGETS, partial(trade_off, fit.settings), partial(_summary, fit), 6)
 
 
-def _summary(fit: Fit, ends: Sequence[tuple[float, float]]) -> Picture:
+def _summary(fit: Fit, ends: Sequence[np.ndarray]) -> Picture:
     budgets, (sizes, errors) = np.array(BUDGETS[: len(ends)]), np.transpose(ends)
     here = fit.settings["compression_budget"], fit.record.scores[-1]
     traces = [
@@ -134,7 +133,7 @@ VIEW = kit.View(
         "Choose the polynomial kernel. Four points span every cubic, and no cubic fits.",
     ),
     presets={
-        "Too few points": {"compression_budget": 0.2},
+        "Too few points": {"compression_budget": 0.3},
         "Too many points": {"compression_budget": 0.0001, "bandwidth": 0.05},
         "Polynomial kernel": {"kernel": "polynomial"},
     },

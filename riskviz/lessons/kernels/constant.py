@@ -31,7 +31,7 @@ def _ratio(settings: Settings) -> float:
 def at_step_size(settings: Settings, alpha: float, checkpoints: np.ndarray = LATE) -> Record:
     """Another α, with ε in step so that K = ε/α² stays as it is."""
     changes = {"step_size": alpha, "compression_budget": _ratio(settings) * alpha**2}
-    return approach("α/4, ε/16", settings, checkpoints, **changes)
+    return approach("COLK at α/4, ε/16", settings, checkpoints, **changes)
 
 
 def run(settings: Settings) -> Pair:
@@ -112,7 +112,7 @@ def _close_and_small(pair: Pair) -> list[Goal | Condition]:
 def _smaller_step(pair: Pair) -> tuple[str, str]:
     before, after = recent(approach("", pair.settings, step_size=0.2)), recent(pair.ours)
     reason = f"‖f − f*‖² went from {number(before)} to {number(after)}, as ε stayed where it was."
-    return verb(before, after, "further", "closer", "level"), reason
+    return "closer" if after < before else "further", reason
 
 
 VIEW = kit.View(
@@ -129,7 +129,7 @@ VIEW = kit.View(
         r"\text{if } \varepsilon = O(\alpha^2) \text{, then}",
         r"\mathbb{E}\|f - f^*\|^2 \text{ reaches } O(\alpha)",
     ),
-    slider=("step_size", (0.02, 0.03, 0.05, 0.08, 0.12, 0.2, 0.3, 0.5)),
+    slider=("step_size", (0.015, 0.03, 0.05, 0.08, 0.12, 0.2, 0.3, 0.5)),
     frames=FRAMES,
     tries=(
         "Lower α and ε together. f takes longer to settle, and settles closer.",
@@ -141,7 +141,7 @@ VIEW = kit.View(
             "tracking_rate": 0.01,
             "compression_budget": 0.002,
         },
-        "Small α, same ε": {"step_size": 0.02},
+        "Small α, same ε": {"step_size": 0.015},
     },
     challenges=(
         kit.Challenge(
@@ -152,9 +152,9 @@ VIEW = kit.View(
     ),
     predictions=(
         kit.Prediction(
-            "Cut α from 0.2 to 0.02, and change nothing else. Where does f settle?",
-            {"closer": "Closer to f*", "level": "As close as before", "further": "Further from f*"},
-            {"step_size": 0.02},
+            "Cut α from 0.2 to 0.015, and change nothing else. Where does f settle?",
+            {"closer": "Closer to f*", "further": "Further from f*"},
+            {"step_size": 0.015},
             _smaller_step,
         ),
     ),

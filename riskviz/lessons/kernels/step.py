@@ -10,7 +10,7 @@ from riskviz.lessons.kernels import task
 from riskviz.lessons.kernels.task import TRUTH
 from riskviz.lessons.kit import Figure, Picture, Score, Settings, Table, View, fits, marks
 from riskviz.lessons.kit.colk import stop_notice
-from riskviz.lessons.kit.words import moment, number
+from riskviz.lessons.kit.words import moment, number, percent
 
 STEPS = 26
 LOSS_AXIS = marks.axis("loss", 1e-3, 10, log=True)
@@ -117,12 +117,12 @@ def _track_figure(history: np.ndarray) -> Figure:
 
 def _sentence(step: colk.Step, row: int) -> str:
     joined, dropped = traffic(step)
-    told = "This sample gets a bump of the plain size."
+    told = "The sample joins the dictionary, with a bump of the plain size."
     if step.boost > 0:
-        told = f"This loss is above g, so its bump is {number(100 * step.boost)}% larger."
+        told = f"The sample joins with a bump {percent(step.boost)} larger, as ℓ is above g."
     if row - 1 in joined:
-        told += " The bump at x′ brings the previous sample back into the dictionary."
-    names = {row: "the new point", row - 1: "the previous one" if row in dropped else "x′"}
+        told += " The bump at x′ brings the previous point back into the dictionary."
+    names = {row: "the new point", row - 1: "the previous point"}
     gone = [name for at, name in names.items() if at in dropped]
     if older := len(dropped) - len(gone):
         gone.append("1 older point" if older == 1 else f"{older} older points")
