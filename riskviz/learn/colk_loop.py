@@ -95,8 +95,8 @@ def descend(
         if size > 0 and f.rows[size - 1] == step - 1:  # x′ is still in the dictionary.
             dictionary.raise_weight(f, size - 1, pull, previous.slope)
         else:
-            column(s, f.points, padded(size), previous.x, f.costs)
-            dictionary.add(s, f, previous.x, step - 1, f.costs, pull, previous.slope)
+            column(s, f.points, padded(size), previous.x, f.previous_column)
+            dictionary.add(s, f, previous.x, step - 1, f.previous_column, pull, previous.slope)
             f.column[size] = between(s, z.x, previous.x)
     if push * largest(z.slope) > 0:
         dictionary.add(s, f, z.x, step, f.column, -push, z.slope)
@@ -131,11 +131,6 @@ def largest(values: np.ndarray) -> float:
     return most
 
 
-@inlined
-def remember(record: Any, trackers: Trackers) -> None:
-    record.mean_loss, record.threshold, record.multiplier = trackers
-
-
 @compiled(_nrt=False)
 def learn_rows(
     settings: np.ndarray,
@@ -148,31 +143,34 @@ def learn_rows(
     counts: np.ndarray,
     history: np.ndarray,
 ) -> int:
-    """One step a row, until the rows end, the run stops or f needs room. Returns how many."""
+    """One step a row, until the rows end, the run stops or f needs room. Returns how many.
+
+    `counts` are the sample weights, and `history` receives an entry a step.
+    """
     s, state, outputs = settings[0], states[0], len(z.scores)
     for row in range(len(X)):
         if state.status != Status.OK or not dictionary.has_room(f):
             return row
-        step, count = state.steps, counts[row]
+        step, count, previous_count = state.steps, counts[row], _relative_count(state)
         alpha, beta, epsilon = schedule(s, step)
         tau = ramped_tilt(s, step)
+
         _copy(X[row], z.x)
         evaluate(s, f, z)
         loss = loss_and_slope(s, z.scores, y[row], z.slope)
 
         trackers = Trackers(state.mean_loss, state.threshold, state.multiplier)
-        previous_count = _relative_count(state)
         if previous_count > 0:
             trackers = track(s, trackers, state.previous_loss, beta, tau, previous_count)
-        gain = alpha * between(s, z.x, z.x)
-        weight, boost = weigh(s, trackers, loss, tau, gain * max(count, 1.0), state.counted > 0)
+        norm = between(s, z.x, z.x)
+        gain = alpha * norm * max(count, 1.0)
+        weight, boost = weigh(s, trackers, loss, tau, gain, state.counted > 0)
         push, pull = alpha * weight * count, alpha * boost * count * previous_count
 
-        # A step that would diverge is not taken.
-        scale = max(state.largest_target, max(1.0, gain) if s.loss == Loss.HINGE else abs(y[row]))
-        height = largest(z.scores) + gain * weight * count * largest(z.slope)
-        if diverged(height + pull * largest(previous.slope), scale) or _overflows(loss, weight):
-            state.status = Status.DIVERGED.value
+        target = max(1.0, alpha * norm) if s.loss == Loss.HINGE else abs(y[row])
+        reach = largest(z.scores) + push * norm * largest(z.slope) + pull * largest(previous.slope)
+        if diverged(reach, max(state.largest_target, target)) or _overflows(loss, weight):
+            state.status = Status.DIVERGED.value  # and the step is not taken
             return row
 
         dictionary.begin_step(f)
@@ -181,24 +179,29 @@ def learn_rows(
         compress(s, f, state, epsilon)
         average(s, f, step, outputs)
 
-        _copy(z.x, previous.x)
-        _copy(z.slope, previous.slope)
-        state.steps, state.largest_target = step + 1, scale
-        state.previous_loss, state.previous_count = loss, count
-        state.counted += 1
-        state.mean_count += (count - state.mean_count) / state.counted
-        remember(state, trackers)
+        _keep_as_previous(state, z, previous, loss, count)
+        state.steps, state.largest_target = step + 1, max(state.largest_target, target)
+        state.mean_loss, state.threshold, state.multiplier = trackers
         entry = history[row]
-        entry.dictionary_size, entry.loss = f.tally[0].count, loss
-        entry.weight, entry.boost = weight, boost
-        remember(entry, trackers)
+        entry.loss, entry.weight, entry.boost = loss, weight, boost
+        entry.mean_loss, entry.threshold, entry.multiplier = trackers
+        entry.dictionary_size = f.tally[0].count
     return len(X)
+
+
+@inlined
+def _keep_as_previous(state: Any, z: Sample, previous: Sample, loss: float, count: float) -> None:
+    _copy(z.x, previous.x)
+    _copy(z.slope, previous.slope)
+    state.previous_loss, state.previous_count = loss, count
+    state.counted += 1
+    state.mean_count += (count - state.mean_count) / state.counted
 
 
 @inlined
 def _relative_count(state: Any) -> float:
     """The sample weight of z′ over the mean one, so that the trackers have no units of weight."""
-    return state.previous_count and state.previous_count / state.mean_count
+    return state.previous_count / state.mean_count if state.previous_count else 0.0
 
 
 @inlined

@@ -42,9 +42,10 @@ class Dictionary(NamedTuple):
     norms: np.ndarray  # κ(d, d)
     factor: np.ndarray  # R
     precision: np.ndarray  # the diagonal of Q
-    column: np.ndarray  # κ(points, x) for the latest x
+    column: np.ndarray  # κ(points, x)
+    previous_column: np.ndarray  # κ(points, x′)
     work: np.ndarray
-    costs: np.ndarray  # of dropping each point; before that, κ(points, x′)
+    costs: np.ndarray  # of dropping each point
     dropped_rows: np.ndarray  # the stream row of each drop in this step
     dropped_costs: np.ndarray  # and its squared error
 
@@ -61,6 +62,7 @@ def allocate(features: int, outputs: int, room: int) -> Dictionary:
         factor=np.zeros((room, room)),
         precision=np.zeros(room),
         column=np.zeros(room),
+        previous_column=np.zeros(room),
         work=np.zeros(room),
         costs=np.zeros(room),
         dropped_rows=np.zeros(room, np.int64),
