@@ -158,9 +158,9 @@ class Learner:
     def copy(self) -> "Learner":
         twin = copy.copy(self)
         twin._state = self._state.copy()
-        twin._f, twin._sample, twin._previous = (
-            arrays._make(map(np.copy, arrays)) for arrays in (self._f, self._sample, self._previous)
-        )
+        twin._f = dictionary.Dictionary(*map(np.copy, self._f))
+        twin._sample = Sample(*map(np.copy, self._sample))
+        twin._previous = Sample(*map(np.copy, self._previous))
         return twin
 
     def saved(self) -> dict[str, Any]:
@@ -235,5 +235,5 @@ def train(
         taken = learner.learn(X[start:stop], y[start:stop])
         history[start : start + len(taken)] = taken
         snapshots.append(learner.model())
-    taken = history[: learner.steps].view(np.recarray)
-    return Run(learner.status, snapshots[-1], snapshots[:-1], taken)
+    model = snapshots.pop()
+    return Run(learner.status, model, snapshots, history[: model.steps].view(np.recarray))

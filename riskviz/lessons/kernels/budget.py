@@ -76,16 +76,16 @@ def study(fit: Fit) -> Iterator[kit.Progress]:
 
 def _summary(fit: Fit, ends: Sequence[np.ndarray]) -> Picture:
     budgets, (sizes, errors) = np.array(BUDGETS[: len(ends)]), np.transpose(ends)
-    here = fit.settings["compression_budget"], fit.record.scores[-1]
+    x = marks.axis("ε compression budget", 5e-5, 1.2, log=True)
+    here = [fit.settings["compression_budget"]], fit.record.scores[-1:]
+    star = marks.dots(*here, "this run", marks.ORANGE, symbol="star", size=15)
     traces = [
-        marks.line(budgets, errors, "median", marks.BLUE, ghost=True),
-        marks.dots(budgets, errors, "", marks.BLUE, series="points", real={"y": sizes}),
+        marks.line(budgets, errors, "median error", marks.BLUE, ghost=True),
+        marks.dots(budgets, errors, "", marks.BLUE, series="dictionary points", real={"y": sizes}),
         marks.labels(budgets, 1.15 * errors, [number(size, "d") for size in sizes]),
         marks.no_result(budgets[np.isnan(errors)], ERROR_AXIS),
-        marks.dots(*np.c_[[here]].T, "this run", marks.ORANGE, symbol="star", size=15),
+        marks.within(star, x=x, y=ERROR_AXIS),
     ]
-    x = marks.axis("ε compression budget", 5e-5, 1.2, log=True)
-    traces[-1] = marks.within(traces[-1], x=x, y=ERROR_AXIS)
     sentence = ""
     if np.isfinite(errors).any():
         enough = sizes[errors <= 1.25 * np.nanmin(errors)].min()

@@ -81,7 +81,7 @@ def power_law(runs: Sequence[Record]) -> float:
     """The power of α that best fits the distances, or NaN with fewer than three of them."""
     points = [(run.model.settings.step_size, run.scores.mean()) for run in runs]
     known = np.log([point for point in points if point[1] > 0])
-    return np.polyfit(*known.T, 1)[0] if len(known) >= 3 else np.nan
+    return np.polyfit(known[:, 0], known[:, 1], 1)[0] if len(known) >= 3 else np.nan
 
 
 def _summary(runs: Sequence[Record]) -> Picture:
