@@ -2,6 +2,7 @@
 
 _CVAR = "Conditional value at risk: the mean of the worst losses, such as the worst 10%."
 _VAR = "Value at risk: the loss at which the tail begins. Only the worst share lies above it."
+_FLOOR = "The level at which the gap stops falling, as constant steps keep jittering."
 
 TERMS = {
     "CV@R": _CVAR,
@@ -17,6 +18,7 @@ TERMS = {
     "risk-neutral": "Minimising the mean loss, with no regard for how bad the worst cases are.",
     "risk-aware": "Minimising a measure that depends on the worst losses, not only on the mean.",
     "kernel": "A bump round a point. The learnt function is a weighted sum of such bumps.",
+    "kernel SGD": "Plain gradient descent on bumps. When full, it throws the smallest away.",
     "dictionary": "The samples that the learner keeps as the centres of its bumps.",
     "compression": "Dropping dictionary points and refitting the rest, if f hardly changes.",
     "bandwidth": "The width of each bump.",
@@ -24,7 +26,12 @@ TERMS = {
     "threshold": "The learner's running guess t of the loss at which the tail begins.",
     "gap": "How far the objective is above its least possible value.",
     "linear rate": "The gap loses the same share at every step: a straight line on a log axis.",
-    "noise floor": "The level at which the gap stops falling, as constant steps keep jittering.",
+    "noise floor": _FLOOR,
+    "floor": _FLOOR,
+    "frontier": "The best trades on offer: along it, a shorter tail always costs mean loss.",
+    "hypotheses": "The conditions under which a theorem makes its promise.",
+    "slides": "The talk by Koppel, Bedi and Rajawat that presents COLK.",
+    "poster": "The poster by Kalogerias that presents CV@R-SGD and its theorem.",
     "Theorem 1": "Kalogerias's bound on CV@R-SGD's gap: a linear rate, down to a noise floor.",
     "PL inequality": "The slope is steep wherever there is far to fall, which gives a linear rate.",
     "strongly convex": "Curved upwards at least as much as some fixed parabola, everywhere.",
@@ -36,14 +43,15 @@ TERMS = {
     "Huber": "A loss that is squared for small errors, and grows only linearly for large ones.",
     "hinge loss": "0 if the right class outscores every other by 1, and otherwise the shortfall.",
     "margin": "The right class's score minus the best other's. Below 0 is a mistake.",
-    "Bayes accuracy": "The accuracy of the best possible rule, which knows how the data are drawn.",
+    "Bayes": "The best possible rule, which knows how the data are drawn. No learner beats it.",
+    "confidence": "How far the winning class's score leads the next one.",
     "multiplier": "The price of breaking a limit. It rises for as long as the limit is broken.",
     "outlier": "A sample far from the rest. It may be a mistake, or a real rare event.",
     "corrupt": "Recorded wrongly: the training label is off, and future data will not be.",
     "shock": "A rare, large outcome that is real: it will happen in future data too.",
     "heavy-tailed": "Giving huge values far more often than a bell curve does.",
     "bias": "How far the average fit, over many training sets, lies from the truth.",
-    "variance": "How much values spread round their mean: here, fits from different training sets.",
+    "variance": "How much values spread: their mean squared distance from their own mean.",
     "seed": "The number that decides which random samples are drawn.",
     "stream": "Samples that arrive one at a time, each used once.",
     "validation": "Rows kept out of training, on which settings are compared.",
@@ -66,6 +74,8 @@ SYMBOLS = {
     "min": "min is the smallest value that can be reached.",
     "max": "max is the largest value.",
     "exp": "exp(x) is e to the power x.",
+    "e": "e is 2.718…, the base of the exponential.",
+    "log": "log is the natural logarithm, which undoes exp.",
     "x": "x, a sample's inputs.",
     "y": "y, a sample's label: the value to predict.",
     "z": "z, the current sample (x, y).",
@@ -81,11 +91,26 @@ SYMBOLS = {
     "f": "f, the learnt function: a weighted sum of bumps.",
     "f*": "f*, the best function for the objective.",
     "κ": "κ(x, ·), the kernel: a bump centred on x.",
+    "d": "d, a dictionary point: the centre of one bump.",
     "g": "g, the tracker: a running mean that the risk compares each sample with.",
     "w": "w, the weight that the risk gives this sample's step.",
     "u": "u, the extra weight of a loss that lies above the mean.",
     "ν": "ν, the multiplier: the price of breaking the limit.",
 }
 
-# Where a letter means something else in one lesson.
-LESSON_SYMBOLS: dict[str, dict[str, str]] = {}
+# Letters that only one lesson uses, or that mean something else there.
+LESSON_SYMBOLS = {
+    "tails": {"Z": "Z, a loss, such as the minutes that a trip takes."},
+    "convergence": {
+        "μ": "μ, how strongly the loss curves upwards. Here it is 2λ.",
+        "L": "L, the most sharply that G can bend.",
+        "C": "C² bounds the mean squared size of the loss's gradient.",
+        "m": "m, the smaller of the two steps, β and γ.",
+        "M": "M, the larger of the two steps, β and γ.",
+        "θ0": "θ₀, the true weights, from which the labels are made.",
+    },
+    "regions": {
+        "k": "k, a class. Each has its own score.",
+        "s": "s, how fast the price ν moves.",
+    },
+}
