@@ -296,3 +296,9 @@ def test_no_stopped_or_easier_learner_solves_a_challenge(view):
 def test_a_diverged_run_has_no_scores():
     texts = [score.text for score in page(step_size=0.04).scores]
     assert texts[:3] == ["–"] * 3 and texts[3] == page().scores[3].text
+
+
+@every_seed
+def test_the_sentence_compares_the_two_learners_as_their_scores_do(seed):
+    assert "CV@R is lower and the mean loss is higher" in page(seed=seed).sentence
+    assert "mean loss is level" in page(seed=seed, tail_fraction=1).sentence

@@ -19,7 +19,7 @@ FRACTIONS = (1.0, 0.8, 0.6, 0.4, 0.2, 0.1, 0.05, 0.02)
 LABELS = [" α = 1", " 0.8", " 0.6", " 0.4", " 0.2", "", "", " 0.02"]
 SCORED_FRACTION = Number(
     "scored_fraction",
-    "a scored tail",
+    "q scored tail",
     0.1,
     "The tail fraction of the CV@R that judges every model. It stays put while α moves.",
     0.02,
@@ -75,13 +75,12 @@ def draw(trade: Trade, frame: int) -> Picture:
         marks.line(FRACTIONS, means, "mean loss", marks.ORANGE, dash="dash"),
         marks.line(FRACTIONS, tails, "CV@R", marks.BLUE, ghost=True),
         marks.line([scored] * 2, CHANGE_AXIS["range"], "", marks.GREY, dash="dot", width=1.5),
-        marks.labels([scored], [0.28], [" α = a"], position="top right"),
+        marks.labels([scored], [0.28], [" α = q"], position="top right"),
         marks.dots([alpha] * 2, trade.chosen, "", **here),
     ]
     sentence = (
-        f"Beside training for the mean, training for α = {number(alpha)} {_changes(tail)} the mean "
-        f"of the worst {percent(scored)} of losses, and {_changes(mean)} the mean of them all. "
-        "The CV@R is lowest where α equals a; a smaller α costs on both counts."
+        f"Compared with training for the mean, training for α = {number(alpha)} {_changes(tail)} "
+        f"the mean of the worst {percent(scored)} of losses, and {_changes(mean)} the mean of all."
     )
     if not trade.frontier.any():
         sentence = "With no ridge, the true weights fit every sample, so there is nothing to trade."
@@ -103,7 +102,7 @@ def _scores(trade: Trade) -> list[Score]:
 def _bargain(trade: Trade) -> list[Goal | Condition]:
     tail, mean = _scores(trade)
     unmoved = trade.settings["ridge"] == trade.settings["scored_fraction"] == 0.1
-    return [Goal(tail, at_most=-0.19), Goal(mean, at_most=0.04), Condition("λ = a = 0.1", unmoved)]
+    return [Goal(tail, at_most=-0.19), Goal(mean, at_most=0.04), Condition("λ = q = 0.1", unmoved)]
 
 
 def _best_alpha(trade: Trade) -> tuple[str, str]:
@@ -126,12 +125,12 @@ VIEW = kit.View(
     equations=(
         problem.LOSS,
         r"\text{train: the mean of the worst } \alpha \text{ of } \ell",
-        r"\text{score: the mean of the worst } a \text{ of } \ell",
+        r"\text{score: the mean of the worst } q \text{ of } \ell",
     ),
     slider=("tail_fraction", ()),
     tries=(
         "Lower α from 1: the first steps buy much and cost little.",
-        "Raise a to 0.5. Training for a far smaller α now gives some of the gain back.",
+        "Raise q to 0.5. Training for a far smaller α now gives some of the gain back.",
     ),
     presets={
         "Risk-neutral": {"tail_fraction": 1},

@@ -14,7 +14,7 @@ from riskviz.lessons.convergence.problem import CHECKPOINTS, RUNS, STEP_AXIS, ST
 from riskviz.lessons.convergence.theorem import rate_term
 from riskviz.lessons.kit import Condition, Figure, Goal, Picture, Score, marks
 from riskviz.lessons.kit.picture import Trace
-from riskviz.lessons.kit.words import number, percent, verb
+from riskviz.lessons.kit.words import number, verb
 
 EDGES = np.linspace(0, 3, 91)
 GAP_AXIS = marks.axis("gap G − G*", 1e-4, 1e3, log=True)
@@ -69,7 +69,7 @@ def draw(race: Race, frame: int) -> Picture:
 
 def _sentence(race: Race, ours: Tested, plain: Tested) -> str:
     descent, settings = race.descent, race.gaps.settings
-    gap = "The gap G − G* is how far CV@R-SGD's objective G lies above its least value."
+    gap = "The gap G − G* is how far the objective G lies above its least value."
     if np.isnan(descent.rate):
         return f"{gap} It does not shrink steadily at these settings."
     ending = f"and has not levelled off by step {STEPS:,}"
@@ -82,9 +82,9 @@ def _sentence(race: Race, ours: Tested, plain: Tested) -> str:
             "in the tail, where its step is multiplied by 1/α."
         )
     return (
-        f"{gap} The worst {percent(settings['tail_fraction'])} of test losses average "
-        f"{number(ours.cvar)}, and all of them {number(ours.mean)}. Plain SGD, at its own best "
-        f"step ({race.plain_step:g}), has {number(plain.cvar)} and {number(plain.mean)}."
+        f"{gap} Against plain SGD at its own best step, the test CV@R is "
+        f"{verb(plain.cvar, ours.cvar, 'higher', 'lower', 'level')} and the mean loss is "
+        f"{verb(plain.mean, ours.mean, 'higher', 'lower', 'level')}."
     )
 
 

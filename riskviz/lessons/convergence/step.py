@@ -42,7 +42,9 @@ def run(settings: Settings) -> Trail:
 
 
 def draw(trail: Trail, frame: int) -> Picture:
-    n, path = trail.settings["first_step"] + frame, trail.path
+    path = trail.path
+    # A run that diverged stays at its last step, where the growing losses show.
+    n = min(trail.settings["first_step"] + frame, np.count_nonzero(~np.isnan(trail.losses)))
     alpha, steps = trail.settings["tail_fraction"], np.unique(np.linspace(1, n, 200).astype(int))
     before = np.maximum(steps - WINDOW, 0)
     shares = (path.updates[steps] - path.updates[before]) / (steps - before)
@@ -60,14 +62,13 @@ def draw(trail: Trail, frame: int) -> Picture:
         f"Sample {n:,}'s loss is {outcome}. Rises and falls of t cancel when {percent(alpha)} of "
         f"samples, the share α, are above it. Lately {shares[-1]:.1%} have been."
     )
-    stopped = np.isnan(loss)
     return Picture(
         {
             "samples": _recent_losses(trail, n),
             "share": Figure("Share of samples that update θ", lines, STEP_AXIS, share_axis),
-            "update": Table("This step", [("the run", "diverged")] if stopped else _sums(trail, n)),
+            "update": Table("This step", _sums(trail, n)),
         },
-        "" if stopped else sentence,
+        "" if trail.notice else sentence,
         [
             Score("loss ℓ", loss, ".4f"),
             Score("threshold t", t, ".4f"),

@@ -103,8 +103,8 @@ def draw(bound: Bound, frame: int) -> Picture:
         sentence,
         [
             *_scores(bound),
-            Score("L, G's sharpest bend (estimate)", bound.smoothness),
-            Score("C², largest E‖∇ℓ‖² (estimate)", bound.gradient_square),
+            Score("L, G's bend (estimate)", bound.smoothness),
+            Score("C² ≥ E‖∇ℓ‖² (estimate)", bound.gradient_square),
         ],
         notice=gaps.notice,
         moment=problem.moment(frame),
