@@ -116,13 +116,13 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
 
     def _train_copy(self, prepared: Prepared, changes: dict[str, Any]) -> Self:
         model = copy.copy(self)
-        vars(model).update(changes)
+        model.__dict__.update(changes)
         return model._train(prepared)
 
     def _prepare(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Prepared:
         X, y = self._check_rows(X, y, reset=True)
         weights = self._check_weights(sample_weight, len(y))
-        rows = len(y) if weights is None else np.count_nonzero(weights)
+        rows = len(y) if weights is None else int(np.count_nonzero(weights))
         random, effective_rows = check_random_state(self.random_state), float(rows)
         self._weight_seen = float(rows if weights is None else weights.sum()), rows
         if weights is None:

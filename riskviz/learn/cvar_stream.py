@@ -104,7 +104,8 @@ def learn_rows(
     totals, d = all_totals[0], X.shape[1]
     width = (d + 4) // 4 * 4  # Zeros after the intercept fill the last vector of four.
     x, padded_theta, ridges = np.zeros(width), np.zeros(width), np.zeros(width)
-    x[d], ridges[:d] = inverse_scale[d], ridge
+    x[d] = ones = float(inverse_scale[d])
+    ridges[:d] = ridge
     done = 0
     while done < len(y):
         if automatic_beta:
@@ -115,13 +116,14 @@ def learn_rows(
         for j in range(d + 1):
             padded_theta[j] = theta[j]
         rows, t, block_loss = int(totals.rows), totals.threshold, totals.block_loss
+        baseline, worst, limit = totals.baseline, totals.worst_square, totals.norm_limit
         norm = target = 0.0
         for i in range(done, min(len(y), done + BLOCK - rows % BLOCK)):
-            norm, row = x[d] * x[d], X[i]
+            norm, row = ones * ones, X[i]
             for j in range(d):
                 x[j] = scaled = (row[j] - centre[j]) * inverse_scale[j]
                 norm += scaled * scaled
-            if not norm <= totals.norm_limit < math.inf:
+            if not norm <= limit < math.inf:
                 break
             stands_for = 1 if rows < SETTLED else STRIDE
             if standardize and (rows < SETTLED or rows % STRIDE == 0):
@@ -129,23 +131,24 @@ def learn_rows(
                     offset = row[j] - centre[j]
                     sums[j] += stands_for * offset
                     squares[j] += stands_for * offset * offset
-            target, w = y[i] - totals.baseline, weights[i] if len(weights) else 1.0
-            totals.worst_square = max(totals.worst_square, target * target)
+            target, w = y[i] - baseline, weights[i] if len(weights) else 1.0
+            worst = max(worst, target * target)
             t, loss = step(x, target, padded_theta, t, ridges, (alpha, w * beta, w * scaled_gamma))
             block_loss, rows, done = block_loss + loss, rows + 1, done + 1
-        totals.rows, totals.threshold, totals.block_loss = rows, t, block_loss
+        totals.rows, totals.threshold = rows, t
+        totals.block_loss, totals.worst_square = block_loss, worst
         for j in range(d + 1):
             theta[j] = padded_theta[j]
             target -= theta[j] * x[j]  # No loss has yet shown what the last update did.
-        if not norm <= totals.norm_limit < math.inf:
+        if not norm <= limit < math.inf:
             if not _make_room(columns, totals, X[done], norm, standardize, automatic_beta):
                 return math.nan, t, beta, gamma
             continue
-        error, largest = math.sqrt(block_loss + target**2), math.sqrt(totals.worst_square)
+        error, largest = math.sqrt(block_loss + target**2), math.sqrt(worst)
         if diverged(error, largest) or not math.isfinite(t + largest):
             return math.nan, t, beta, gamma
         if rows % BLOCK == 0:
-            totals.typical_loss = max(block_loss / BLOCK, min(t, totals.worst_square))
+            totals.typical_loss = max(block_loss / BLOCK, min(t, worst))
             totals.block_loss, share = 0.0, _share(BLOCK, rows, forgetting_rate)
             for j in range(d + 1):
                 average[j] += share * (theta[j] - average[j])
@@ -153,7 +156,7 @@ def learn_rows(
                 _rescale(columns, rows)
 
     share = _share(int(totals.rows) % BLOCK, totals.rows, forgetting_rate) if standardize else 1.0
-    intercept = totals.baseline + (share * theta[d] + (1 - share) * average[d]) * x[d]
+    intercept = totals.baseline + (share * theta[d] + (1 - share) * average[d]) * ones
     for j in range(d):
         coef[j] = (share * theta[j] + (1 - share) * average[j]) * inverse_scale[j]
         intercept -= coef[j] * centre[j]

@@ -83,7 +83,7 @@ def _split_tail(
         order = order[weights[order] > 0]
         ranked, chances = values[order], weights[order] / weights.max()
         chances /= chances.sum()
-        whole = np.count_nonzero(chances[:-1].cumsum() <= rounded_up)
+        whole = int(np.sum(chances[:-1].cumsum() <= rounded_up))
     return float(ranked[whole]), ranked[:whole], chances[:whole] / tail_fraction
 
 

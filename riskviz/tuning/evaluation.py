@@ -80,7 +80,7 @@ class Evaluation:
     @property
     def difference(self) -> Difference | None:
         """This model less the `baseline` that `evaluate` was given."""
-        return self.baseline and self.minus(self.baseline)
+        return self.minus(self.baseline) if self.baseline else None
 
     def minus(self, other: "Evaluation") -> Difference:
         """The paired difference: luck in the rows that both models share cancels."""

@@ -1,5 +1,6 @@
 """CV@R-SGD one sample at a time."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +45,7 @@ def run(settings: Settings) -> Trail:
 def draw(trail: Trail, frame: int) -> Picture:
     path = trail.path
     # A run that diverged stays at its last step, where the growing losses show.
-    n = min(trail.settings["first_step"] + frame, np.count_nonzero(~np.isnan(trail.losses)))
+    n = min(trail.settings["first_step"] + frame, int(np.isfinite(trail.losses).sum()))
     alpha, steps = trail.settings["tail_fraction"], np.unique(np.linspace(1, n, 200).astype(int))
     before = np.maximum(steps - WINDOW, 0)
     shares = (path.updates[steps] - path.updates[before]) / (steps - before)
@@ -109,7 +110,7 @@ def _sums(trail: Trail, n: int) -> list[tuple[str, str]]:
     theta, new_theta = trail.path.theta[n - 1 : n + 1]
     t, new_t = trail.path.threshold[n - 1 : n + 1]
     a, penalty = int(loss > t), ridge * theta @ theta
-    moved = number(np.linalg.norm(new_theta - theta), ".2g")
+    moved = number(math.dist(new_theta, theta), ".2g")
     error, before, after = number(y - theta @ x, ".3f"), number(t, ".4f"), number(new_t, ".4f")
     return [
         ("sample", f"x = {_vector(x, '.1f')}, y = {number(y, '.2f')}"),
