@@ -31,7 +31,7 @@ function studyTool(page) {
 }
 
 function pinTool(page) {
-  const element = button("Pin", () => page.ask({ do: "pin" }), { title: "Keep this run as a ghost, to compare with" });
+  const element = button("Pin", () => page.ask({ do: "pin" }), { class: "rv-pin", title: "Keep this run as a ghost, to compare with" });
   return { element, update: ({ pinned }) => setText(element, pinned ? "Unpin" : "Pin") };
 }
 

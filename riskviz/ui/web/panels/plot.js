@@ -81,14 +81,15 @@ PANELS.plot = class {
   // A place is given as its shares of the two axes, from the bottom left.
   listenForPokes() {
     const aim = [0.5, 0.5];
-    const cursor = this.frame.appendChild(h("i.rv-cursor"));
+    const cursor = h("i.rv-cursor");
+    // Behind glass, since plotly would follow a tap with a second click of its own.
+    this.frame.append(h("div.rv-glass"), cursor);
     const poke = (shares) => {
       if (shares.some((share) => share < 0 || share > 1)) return;
       const [x, y] = valuesAt(this.canvas, shares);
       this.page.ask({ do: "poke", x, y });
     };
-    this.frame.addEventListener("click", ({ isTrusted, clientX, clientY }) => {
-      if (!isTrusted) return; // plotly follows a tap with a click of its own
+    this.frame.addEventListener("click", ({ clientX, clientY }) => {
       const { left, top } = this.frame.getBoundingClientRect();
       const area = plotArea(this.canvas);
       poke([(clientX - left - area.left) / area.width, 1 - (clientY - top - area.top) / area.height]);
