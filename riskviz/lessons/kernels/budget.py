@@ -44,7 +44,8 @@ def draw(fit: Fit, frame: int) -> Picture:
     traces = [
         marks.dots(seen.x, seen.y, size=4, opacity=0.45, series="every fifth sample"),
         task.TRUE_CURVE,
-        *fits.colk_marks(model, TRUTH.x),
+        fit.record.curve(frame, TRUTH.x, marks.RISK_AWARE, width=3, ghost=True),
+        fits.dictionary(model),
         marks.added_points(*np.reshape(fit.settings["points"], (-1, 3)).T[:2]),
     ]
     sizes = size_line(fit.record.run, step, "", marks.RISK_AWARE)
