@@ -12,11 +12,13 @@ LINK = r"`/\?([^`]+)`"
 
 
 @pytest.mark.parametrize("query", sorted(set(re.findall(LINK, GUIDE))))
-def test_every_link_opens_and_has_the_presets_that_its_row_loads(query):
+def test_every_link_opens_and_has_what_its_row_asks_for(query):
     session, problems = links.read(query)
     assert not problems
     for row in re.findall(rf"`/\?{re.escape(query)}`.*", GUIDE):
         assert set(re.findall(r'Load "([^"]+)"', row)) <= set(session.presets)
+        assert session.view.predictions or "Predict" not in row
+        assert session.view.challenges or "challenge" not in row
 
 
 def test_the_blocks_start_on_time_and_fill_ninety_minutes():

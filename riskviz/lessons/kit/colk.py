@@ -1,6 +1,6 @@
 """What COLK's lessons share. `dataclasses.replace` gives a parameter another default or range."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -116,9 +116,7 @@ def record(
     return Record(name, run, steps, np.array(scores), failure)
 
 
-def first_notice(records: Iterable[Record] | Mapping[str, colk.Run]) -> str:
-    if isinstance(records, Mapping):
-        return next(filter(None, map(stop_notice, records.values(), records)), "")
+def first_notice(records: Iterable[Record]) -> str:
     return next((each.notice for each in records if each.failure), "")
 
 
