@@ -22,6 +22,10 @@ from riskviz.learn.risk_rules import Trackers, ramped_tilt, track, weigh
 MISSES = np.linspace(-5, 5, 101)
 
 
+# For steps that call much code: compiled on their own, they would optimise all of it once more.
+pasted = compiled(inline="always")
+
+
 class Status(IntEnum):
     OK, DIVERGED, FULL = range(3)
 
@@ -85,7 +89,7 @@ def shrink(s: Packed, f: Dictionary, alpha: float, outputs: int) -> None:
                 f.weights[output, i] *= 1 - s.ridge * alpha
 
 
-@inlined
+@pasted
 def descend(
     s: Packed, f: Dictionary, z: Sample, previous: Sample, step: int, push: float, pull: float
 ) -> None:
@@ -102,7 +106,7 @@ def descend(
         dictionary.add(s, f, z.x, step, f.column, -push, z.slope)
 
 
-@inlined
+@pasted
 def compress(s: Packed, f: Dictionary, state: Any, epsilon: float) -> None:
     """f ← the sparsest projection, found greedily, within ε of f"""
     if s.when_full == WhenFull.DROP_SMALLEST:
