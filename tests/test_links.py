@@ -87,8 +87,9 @@ def test_links_written_in_format_1_open_whole(link):
     stored, written = links.fields_of(link), links.fields_of(links.write(session))
     assert {"pin", "only"} & stored.keys() <= written.keys()
     migrated = session.lesson.migrate({k: v for k, v in stored.items() if "pin" not in k})
-    kept = {k: v for k, v in migrated.items() if v == stored.get(k) and k in written and k != "v"}
-    assert kept.items() <= written.items()
+    kept = {k: v for k, v in migrated.items() if v == stored.get(k) and k in written}
+    assert {k for k, text in kept.items() if written[k] != text} <= {"v", "view"}
+    assert migrated["view"] in (session.view.name, *session.view.formerly)
     assert "seed" in kept
     assert bool(session.pinned) == any(key.startswith("pin.") for key in stored)
 

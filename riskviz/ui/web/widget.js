@@ -16,7 +16,15 @@ export default {
   render({ model, el }) {
     const course = model.get("whole_course") && "voila" in document.body.dataset;
     const page = globalThis.riskvizPage ?? mount(el.appendChild(h("div")), null, { plotly: plotlyFrom(model), course });
-    page.connect({ send: (message) => model.send(message), listen: (hear) => model.on("msg:custom", hear) });
+    page.connect({
+      send: (message) => model.send(message),
+      listen: (hear) => model.on("msg:custom", hear),
+      // After a failed attempt, Jupyter would wait for up to half a minute.
+      reconnect() {
+        const kernel = model.widget_manager?.kernel;
+        if (kernel && kernel.connectionStatus !== "connected") kernel.reconnect().catch(() => {});
+      },
+    });
     return () => page === globalThis.riskvizPage || page.dispose();
   },
 };

@@ -1,7 +1,7 @@
 // The line to the kernel; ui/visit.py is its other end. It asks one thing at a time, so that a slow
 // kernel is never buried, and holds the rest, so that nothing done before or between connections is lost.
 
-const PATIENCE_MS = 2000;
+const PATIENCE_MS = 1500;
 const HEARTBEAT_MS = 5000;
 
 class Line {
@@ -86,6 +86,8 @@ class Line {
     // Messages keep their order, so by the time this arrives the kernel has answered or never will.
     this.send({ do: "check", id: asked.id });
     const state = await Promise.resolve(page.options.kernelState?.() ?? "alive").catch(() => "offline");
-    if (this.asked === asked) page.alerts.show(state, now - this.since);
+    if (this.asked !== asked) return;
+    page.alerts.show(state, now - this.since);
+    if (state === "alive" && page.options.kernelState) this.channel.reconnect?.();
   }
 }
