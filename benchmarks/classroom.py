@@ -1,118 +1,130 @@
-"""`python -m benchmarks.classroom` puts a class on one server, on loopback, and reports.
+"""`python -m benchmarks.classroom [PART ...]` puts a class on one server, on loopback.
 
 The class speaks the page's own protocol without browsers, since real students bring their own
-processors. The leak and reload checks use Chromium. Every loop has a fixed length.
+processors. Each has a link of their own and an empty cache, and fetches every file that Chromium
+does. The parts that need a browser use one. Every loop has a fixed length.
 """
 
+import argparse
 import asyncio
-import json
+import contextlib
 import random
-import re
 import time
-import uuid
 
 import numpy as np
-from jupyter_server.services.kernels.connection.base import deserialize_binary_message
-from tornado.httpclient import AsyncHTTPClient
-from tornado.websocket import websocket_connect
+import psutil
 
 from riskviz import lessons
-from riskviz.data.real import forbid_downloads
-from tests import driving
+from riskviz.data.real import forbid_downloads, lidar_is_cached
+from riskviz.server.kernels import WAITING
+from riskviz.ui.links import VERSION
+from tests import driving, visiting
 
-VISITORS, MOVES_EACH, SECONDS_BETWEEN_MOVES = 30, 20, (2, 4)
-LEAK_MOVES, LOADS = 2000, 50
+MOVES_EACH, SECONDS_BETWEEN_MOVES = 8, (2, 4)
+LEAK_MOVES, LOADS = 1000, 30
 MIB = 2**20
 
 DRAG = """async (moves) => {
+  const slider = document.querySelector(".rv-controls input[type=range]");
   for (let move = 0; move < moves; move++) {
-    const key = move % 10 < 5 ? "ArrowRight" : "ArrowLeft";
-    document.querySelector(".noUi-handle").dispatchEvent(new KeyboardEvent("keydown", {key}));
+    slider.value = Number(slider.value) + (move % 10 < 5 ? 1 : -1);
+    slider.dispatchEvent(new Event("input", {bubbles: true}));
     await new Promise((next) => addEventListener("riskviz-drawn", next, {once: true}));
   }
 }"""
 
 
-class Visitor:
-    def __init__(self, seed, lesson):
-        self.seed, self.lesson, self.sliders, self.seconds = seed, lesson, {}, []
+def report(what, figure):
+    print(f"| {what} | {figure} |", flush=True)
 
-    def send(self, msg_type, **content):
-        header = {"msg_id": uuid.uuid4().hex, "msg_type": msg_type, "version": "5.3"}
-        message = {"header": header, "parent_header": {}, "metadata": {"version": "1.0.0"}}
-        self.socket.write_message(json.dumps(message | {"channel": "shell", "content": content}))
 
-    async def receive(self, wanted):
-        while True:
-            raw = await asyncio.wait_for(self.socket.read_message(), 300)
-            message = json.loads(raw) if isinstance(raw, str) else deserialize_binary_message(raw)
-            data = message["content"].get("data", {})
-            if data.get("state", {}).get("_model_name") == "SelectionSliderModel":
-                self.sliders[message["content"]["comm_id"]] = data["state"]
-            assert not data.get("content", {}).get("message"), data
-            if found := data.get(wanted) or data.get("content", {}).get(wanted):
-                return found
+def link(name, seed):
+    view = "&view=tune" if name == "lab" else ""
+    return f"v={VERSION}&lesson={name}{view}&seed={seed}"
 
-    async def arrive(self, server):
-        start = time.perf_counter()
-        page = await AsyncHTTPClient().fetch(server.url, request_timeout=300)
-        self.kernel = re.search(r'"kernelId": "([^"]+)"', page.body.decode())[1]
-        address = f"ws://127.0.0.1:{server.port}/api/kernels/{self.kernel}/channels"
-        self.socket = await websocket_connect(address, connect_timeout=300)
-        self.send("comm_open", comm_id="all", target_name="jupyter.widget.control", data={})
-        self.send("comm_msg", comm_id="all", data={"method": "request_states"})
-        states = await self.receive("states")
-        stage = next(k for k, s in states.items() if "Stage" in s["state"].get("_anywidget_id", ""))
-        hello = {"do": "hello", "query": f"{self.lesson}&seed={self.seed}"}
-        self.send("comm_msg", comm_id=stage, data={"method": "custom", "content": hello})
-        self.query = (await self.receive("scene"))["query"]
-        return time.perf_counter() - start
 
-    async def play(self):
-        chance = random.Random(self.seed)
-        for _ in range(MOVES_EACH):
+def files_of_a_page(server):
+    with driving.chromium() as browser:
+        page, asked = driving.new_page(browser), []
+        page.on("request", lambda request: asked.append(request.url.removeprefix(server.url)))
+        driving.open_page(page, f"{server.url}?lesson=tails")
+        driving.close_page(page)
+    return [path for path in asked if path.startswith("riskviz/files/")]
+
+
+def cpu_seconds(server):
+    processes = [psutil.Process(server.process.pid), *visiting.family(server)]
+    return sum(sum(process.cpu_times()[:2]) for process in processes)
+
+
+async def move(visitor, chance):
+    """Move one slider a few stops, and give the seconds until the new scene has come."""
+    sliders = [control for control in visitor.scene["controls"] if control["kind"] == "slider"]
+    slider = chance.choice(sliders)
+    stops = [value for value, _ in slider["options"]]
+    at = min(range(len(stops)), key=lambda stop: abs(stops[stop] - slider["value"]))
+    near = stops[max(0, at - 4) : at] + stops[at + 1 : at + 5]
+    start = time.perf_counter()
+    await visitor.ask(do="change", settings={slider["name"]: chance.choice(near)})
+    return time.perf_counter() - start
+
+
+async def a_class(server, size, files, moves=0):
+    names, start = list(lessons.catalogue()), time.perf_counter()
+
+    async def arrive(visitor, seed):
+        query = link(names[seed % len(names)], seed)
+        opening = await visitor.open(query)
+        await asyncio.gather(*map(visitor.fetch, files))
+        await visitor.connect(query)
+        return time.perf_counter() - start, opening is not None
+
+    async def play(visitor, seed):
+        chance, seconds = random.Random(seed), []
+        for _ in range(moves):
             await asyncio.sleep(chance.uniform(*SECONDS_BETWEEN_MOVES))
-            slider, state = chance.choice(list(self.sliders.items()))
-            near = range(
-                max(0, state["index"] - 4), min(len(state["_options_labels"]), state["index"] + 5)
-            )
-            state["index"] = chance.choice([index for index in near if index != state["index"]])
-            start = time.perf_counter()
-            update = {"method": "update", "state": {"index": state["index"]}, "buffer_paths": []}
-            self.send("comm_msg", comm_id=slider, data=update)
-            while (query := (await self.receive("scene"))["query"]) == self.query:
-                pass  # a study's progress
-            self.seconds.append(time.perf_counter() - start)
-            self.query = query
-            assert f"&seed={self.seed}&" in f"{query}&", "saw another visitor's state"
+            seconds.append(await move(visitor, chance))
+            assert f"&seed={seed}&" in f"{visitor.scene['query']}&", "saw another visitor's state"
+        return seconds
+
+    async with contextlib.AsyncExitStack() as stack:
+        visitors = [
+            await stack.enter_async_context(visiting.Visitor(server.url)) for _ in range(size)
+        ]
+        seeds, spent = range(10 * size, 11 * size), cpu_seconds(server)
+        live, pictured = zip(*await asyncio.gather(*map(arrive, visitors, seeds)), strict=True)
+        report(f"{size} arrive at once: the last is live after", f"{max(live):.1f} s")
+        report("Pages that came with their picture", f"{sum(pictured)} of {size}")
+        report("Processor time for one arrival", f"{(cpu_seconds(server) - spent) / size:.2f} s")
+        if moves:
+            seconds = np.concatenate(await asyncio.gather(*map(play, visitors, seeds)))
+            figures = " / ".join(f"{s * 1000:.0f}" for s in np.percentile(seconds, [50, 95, 100]))
+            report(f"{len(seconds)} reruns: median / 95% / slowest", f"{figures} ms")
+        for visitor in visitors:
+            await visitor.leave()
 
 
-async def the_class(server):
-    AsyncHTTPClient.configure(None, max_clients=VISITORS)
-    pages = [f"lesson={name}" + "&view=tune" * (name == "lab") for name in lessons.catalogue()]
-    visitors = [Visitor(1000 + i, pages[i % len(pages)]) for i in range(VISITORS)]
-    arrivals = await asyncio.gather(*(visitor.arrive(server) for visitor in visitors))
-    report(
-        f"{VISITORS} arrive in the same instant: the last one's first plot",
-        f"{max(arrivals):.0f} s",
-    )
-    await asyncio.gather(*(visitor.play() for visitor in visitors))
-    seconds = np.concatenate([visitor.seconds for visitor in visitors])
-    percentiles = " / ".join(f"{s * 1000:.0f}" for s in np.percentile(seconds, [50, 95, 100]))
-    report(f"{len(seconds)} reruns, all answered: median / 95% / slowest", f"{percentiles} ms")
-    for label, in_lab in [("outside the lab", False), ("in the lab", True)]:
-        chosen = [v for v in visitors if ("=lab" in v.lesson) == in_lab]
-        memory = [server.kernels(v.kernel)[0].memory_full_info() for v in chosen]
-        resident, private = (max(getattr(m, kind) for m in memory) / MIB for kind in ("rss", "uss"))
-        report(f"Largest kernel {label}: resident / its own", f"{resident:.0f} / {private:.0f} MiB")
-    for visitor in visitors:
-        visitor.socket.close()
-    return [visitor.kernel for visitor in visitors]
+async def memory(server):
+    """What a kernel shares with no other, once it has shown every view and finished its studies."""
+    for name in lessons.catalogue():
+        async with visiting.Visitor(server.url) as visitor:
+            await visitor.arrive(link(name, 321))
+            process, sizes = visiting.process_of(server, visitor.kernel), []
+            for view in lessons.load(name)[0].views:
+                await visitor.ask(do="go", lesson=name, view=view.name)
+                while (visitor.scene["study"] or {}).get("running"):
+                    await visitor.receive(lambda data: "content" in data)
+                sizes.append(process.memory_full_info().uss)
+            report(f"Memory that a visitor adds in `{name}`", f"{max(sizes) / MIB:.0f} MiB")
+            await visitor.leave()
+    everyone = [psutil.Process(server.process.pid), *visiting.family(server)]
+    total = sum(process.memory_full_info().pss for process in everyone)
+    report("Memory of the server with nobody in", f"{total / MIB:.0f} MiB")
 
 
 def leaks(browser, server):
     page = driving.open_page(driving.new_page(browser), f"{server.url}?lesson=regions")
-    (kernel,) = server.kernels(re.search(r'"kernelId": "([^"]+)"', page.content())[1])
+    kernel = visiting.process_of(server, page.frames[1].url.rpartition("/")[2])
     tools = page.context.new_cdp_session(page)
     tools.send("Performance.enable")
     readings = []
@@ -122,7 +134,7 @@ def leaks(browser, server):
         metrics = {m["name"]: m["value"] for m in tools.send("Performance.getMetrics")["metrics"]}
         readings.append(
             {
-                "kernel MiB": kernel.memory_info().rss / MIB,
+                "kernel MiB": kernel.memory_full_info().uss / MIB,
                 "browser heap MiB": metrics["JSHeapUsedSize"] / MIB,
                 "page nodes": metrics["Nodes"],
                 "listeners": metrics["JSEventListeners"],
@@ -138,30 +150,37 @@ def loads(browser, server):
     for load in range(LOADS):
         driving.open_page(page, f"{server.url}?lesson={names[load % len(names)]}")
     driving.close_page(page)
-    time.sleep(10)
-    report(
-        f"{LOADS} loads in a row, all drawn: kernels left, the 2 in waiting included",
-        len(server.kernels()),
-    )
-
-
-def report(what, figure):
-    print(f"| {what} | {figure} |", flush=True)
+    time.sleep(6)
+    left = len(visiting.kernels(server))
+    report(f"{LOADS} loads in a row: kernels left, the {WAITING} in waiting included", left)
 
 
 def main():
-    forbid_downloads()
-    print("| What | Measured |\n|---|--:|")
-    with driving.serving("riskviz") as server:
-        kernels, left = asyncio.run(the_class(server)), time.perf_counter()
-        driving.wait_until(lambda: not any(map(server.kernels, kernels)), 300)
-        report(
-            "Pages that vanish without closing: kernels freed after",
-            f"{time.perf_counter() - left:.0f} s",
-        )
-        with driving.chromium() as browser:
-            leaks(browser, server)
-            loads(browser, server)
+    parts = ["thirty", "hundred", "memory", "leaks", "loads"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; default: the first three")
+    parser.add_argument("--kernels", choices=["fork", "spawn"], default="fork")
+    parser.add_argument("--scale", type=float, default=1, help="0.1 tries a tenth of each class")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(parts):
+        parser.error(f"there is no part {', '.join(unknown)}")
+    if not lidar_is_cached():
+        forbid_downloads()
+    print(f"| With kernels started by {options.kernels} | Measured |\n|---|--:|")
+    env = {"RISKVIZ_KERNELS": options.kernels, "RISKVIZ_MAX_VISITORS": "100"}
+    with driving.serving("riskviz", env=env) as server:
+        files = files_of_a_page(server)
+        for part in options.parts or parts[:3]:
+            driving.wait_until(lambda: len(visiting.kernels(server)) == WAITING)
+            if part == "thirty":
+                asyncio.run(a_class(server, round(30 * options.scale), files))
+            elif part == "hundred":
+                asyncio.run(a_class(server, round(100 * options.scale), files, MOVES_EACH))
+            elif part == "memory":
+                asyncio.run(memory(server))
+            else:
+                with driving.chromium() as browser:
+                    (leaks if part == "leaks" else loads)(browser, server)
 
 
 if __name__ == "__main__":

@@ -56,7 +56,7 @@ class Kernel(ServerKernelManager):
         super().__init__(autorestart=False, **kwargs)
         self.provisioner = Provisioner(kernel_spec=SPEC, parent=self)
         # A TCP port that is chosen now can be taken by another kernel before this one binds it.
-        path = os.path.join(self.parent.connection_dir, os.urandom(6).hex())
+        path = self.connection_file.rsplit("-", 3)[0]  # a socket's path must be short
         if os.name == "posix" and len(os.fsencode(f"{path}-1")) < zmq.IPC_PATH_MAX_LEN:
             self.transport, self.ip = "ipc", path
 
