@@ -31,6 +31,13 @@ def process_of(server, kernel_id):
     return kernels(server).get(kernel_id[:8])
 
 
+def is_working(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 def opening_in(html):
     return json.loads(re.search(r"riskvizOpen\((.*)\)</script>", html)[1])
 

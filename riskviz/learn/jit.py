@@ -23,7 +23,7 @@ _config: Any = numba.config
 
 def _cache_folder() -> Path:
     # numba watches only a function's own file, not the functions and constants that it uses.
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
     name = f"compiled-{hashlib.sha256(sources).hexdigest()[:12]}"
     folder = Path(_config.CACHE_DIR or platformdirs.user_cache_dir("riskviz"), name)
     try:

@@ -5,6 +5,7 @@ import logging
 import multiprocessing
 import re
 import shutil
+import signal
 import socket
 import webbrowser
 from typing import Any
@@ -16,6 +17,7 @@ from traitlets.config import Config
 from voila.app import Voila
 from voila.utils import get_page_config
 
+from riskviz import course
 from riskviz.course.start import start_page
 from riskviz.server import bundle, handlers, processes, room, warm
 from riskviz.server.kernels import Kernels
@@ -32,8 +34,8 @@ class Server(Voila):
 
     def init_settings(self) -> dict[str, Any]:
         settings = super().init_settings()
-        settings["jinja2_env"].loader.searchpath.insert(0, str(bundle.WEB))
-        processes.set_environment(self.connection_dir)
+        settings["jinja2_env"].loader.searchpath[:0] = [str(bundle.WEB), *course.__path__]
+        processes.prepare(self.connection_dir)
         self.bundle = bundle.Bundle(self.static_paths, self.labextensions_path)
         self.files_url = f"{self.base_url}riskviz/files/{self.bundle.version}"
         self.page_config = get_page_config(
@@ -137,4 +139,9 @@ def serve(host: str, port: int | None, base_url: str, browser: bool) -> None:
     server.capacity, server.announce_in_browser = room.capacity(), browser
     warm.compile_once()
     server.initialize([])
-    server.start()
+    # Voila's own handler fails until it listens, and warming up takes some seconds before that.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        server.start()
+    finally:
+        server.stop()

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from jupyter_server.base.handlers import APIHandler, JupyterHandler
 from jupyter_server.services.kernels.websocket import KernelWebsocketHandler
-from tornado.web import HTTPError, authenticated
+from tornado.web import authenticated
 
 from riskviz.server.kernels import WIDGET_ID
 from riskviz.ui import links
@@ -54,10 +54,17 @@ class Frame(Handler):
 
 
 class File(Handler):
+    async def prepare(self) -> None:  # type: ignore[override]
+        """These are public, and a page asks for ninety, so none is worth a login's time."""
+        if not self.check_host():
+            self.set_status(403)
+            self.finish()
+
     def get(self, version: str, name: str) -> None:
         bundle = self.server.bundle
         if version != bundle.version or name not in bundle.zipped:
-            raise HTTPError(404)
+            self.set_status(404)
+            return
         kind = "css" if name.endswith(".css") else "javascript"
         self.set_header("Content-Type", f"text/{kind}; charset=utf-8")
         self.set_header("Cache-Control", "private, max-age=31536000, immutable")

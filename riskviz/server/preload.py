@@ -1,15 +1,15 @@
 """Importing this loads all that a visitor may need, for forked kernels to share."""
 
 import gc
-import sys
+import signal
+from importlib import import_module
 
-sys.modules["debugpy"] = None  # type: ignore[assignment]  # as in `run_kernel`
+from riskviz.server import processes
 
-import ipykernel.kernelapp  # noqa: E402, F401
-
-import riskviz.ui.app  # noqa: E402, F401
-from riskviz.server.warm import warm  # noqa: E402
-
-warm()
+signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server
+processes.forbid_debugger()
+for module in ("ipykernel.debugger", "ipykernel.kernelapp", "riskviz.ui.app"):
+    import_module(module)
+import_module("riskviz.server.warm").warm()
 gc.collect()
 gc.freeze()  # or each kernel's collector would write to every shared page, and so copy it

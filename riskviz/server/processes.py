@@ -1,7 +1,7 @@
 """The server's child processes: forked from a warm one on Linux, and started afresh elsewhere."""
 
 import logging
-import multiprocessing
+import multiprocessing.forkserver
 import os
 import signal
 import sys
@@ -22,15 +22,11 @@ def start_method() -> str:
 
 
 def context() -> Any:
-    if start_method() == "spawn":
-        return multiprocessing.get_context("spawn")
-    forking = multiprocessing.get_context("forkserver")
-    forking.set_forkserver_preload([PRELOAD])
-    return forking
+    return multiprocessing.get_context("forkserver" if start_method() == "fork" else "spawn")
 
 
-def set_environment(folder: str) -> None:
-    """What every child inherits. `folder` is the server's own, and is removed when it stops."""
+def prepare(folder: str) -> None:
+    """Set what every child inherits. `folder` is the server's own, and is removed when it stops."""
     os.environ.update(
         # A class shares a few cores, and a process that has threads cannot be forked.
         OMP_NUM_THREADS="1",
@@ -40,6 +36,9 @@ def set_environment(folder: str) -> None:
         PYTHONSAFEPATH="1",
         IPYTHONDIR=folder,
     )
+    if start_method() == "fork":
+        multiprocessing.set_forkserver_preload([PRELOAD])
+        multiprocessing.forkserver.ensure_running()  # which warms up while the server does
 
 
 def follow_server() -> None:
@@ -53,6 +52,10 @@ def follow_server() -> None:
     threading.Thread(target=wait, args=[multiprocessing.parent_process()], daemon=True).start()
 
 
+def forbid_debugger() -> None:
+    sys.modules["debugpy"] = None  # type: ignore[assignment]  # ipykernel loads it, at 30 MiB
+
+
 def start_painter() -> None:
     follow_server()
     import_module(PRELOAD)
@@ -61,7 +64,7 @@ def start_painter() -> None:
 def run_kernel(connection_file: str, widget_id: str) -> None:
     """A kernel that holds the dashboard from its start, so that no cell need be sent to it."""
     follow_server()
-    sys.modules["debugpy"] = None  # type: ignore[assignment]  # ipykernel loads it, at 30 MiB
+    forbid_debugger()
     import ipywidgets
     from ipykernel.kernelapp import IPKernelApp
 

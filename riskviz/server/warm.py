@@ -10,8 +10,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numba
+import numpy as np
 from llvmlite.binding import get_host_cpu_name
 
+import riskviz
 from riskviz import learn, lessons
 from riskviz.data.real import forbid_downloads, lidar_is_cached
 from riskviz.learn.jit import CACHE
@@ -20,7 +22,7 @@ from riskviz.ui import links, visit
 
 def _receipt() -> Path:
     """A file named after all that numba keys its cache on."""
-    sources = sorted(Path(learn.__file__).parent.glob("*.py"))
+    sources = sorted(Path(learn.__file__).parent.rglob("*.py"))
     processor = os.environ.get("NUMBA_CPU_NAME") or get_host_cpu_name()
     key = sys.version, numba.__version__, processor, [(p, p.stat().st_mtime) for p in sources]
     return CACHE / f"warm-{hashlib.sha256(repr(key).encode()).hexdigest()[:12]}"
@@ -43,6 +45,17 @@ def warm() -> None:
                     visit.opening(f"v={links.VERSION}&lesson={name}&view={view.name}")
                 except Exception:  # one broken view must not close the others
                     logging.getLogger("riskviz").exception("%s's %s failed.", name, view.name)
+    _use_estimators()
+
+
+def _use_estimators() -> None:
+    X = np.random.default_rng(0).normal(size=(40, 2))
+    for model, y in [
+        (riskviz.CVaRSGDRegressor, X[:, 0]),
+        (riskviz.COLKRegressor, X[:, 0]),
+        (riskviz.COLKClassifier, X[:, 0] > 0),
+    ]:
+        model().fit(X, y).partial_fit(X, y).predict(X)
 
 
 @contextlib.contextmanager
