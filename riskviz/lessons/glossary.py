@@ -55,6 +55,9 @@ TERMS = {
     "seed": "The number that decides which random samples are drawn.",
     "stream": "Samples that arrive one at a time, each used once.",
     "validation": "Rows kept out of training, on which settings are compared.",
+    "class risk": "A classifier's score that minds its worst classes: 0 is perfect, 1 is guessing.",
+    "forgetting rate": "The share of a stream's model that each new row renews.",
+    "sweep": "Training once for every pair of values of two settings.",
     "baseline": "A simple or usual model to compare with.",
     "gradient boosting": "A sum of many small decision trees: a strong usual choice for tables.",
     "R²": "The share of the target's variance that is explained: 1 is perfect, 0 is a constant.",
@@ -108,6 +111,11 @@ LESSON_SYMBOLS = {
         "m": "m, the smaller of the two steps, β and γ.",
         "M": "M, the larger of the two steps, β and γ.",
         "θ0": "θ₀, the true weights, from which the labels are made.",
+    },
+    "kernels": {
+        "O": "O(…) means at most a constant times this.",
+        "h": "h, a bump's height.",
+        "Q": "Q, the inverse of the matrix of κ between every two dictionary points.",
     },
     "regions": {
         "k": "k, a class. Each has its own score.",
