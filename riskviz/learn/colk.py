@@ -229,11 +229,10 @@ def train(
     if n_classes is None:
         n_classes = max(int(y.max(initial=0)) + 1, 2) if settings.loss == "hinge" else 0
     learner = Learner(settings, X.shape[-1], n_classes)
-    snapshots, history = [], np.empty(len(X), HISTORY)
+    snapshots, chunks = [], []
     for stop in (*checkpoints, None):
-        start = learner.steps
-        taken = learner.learn(X[start:stop], y[start:stop])
-        history[start : start + len(taken)] = taken
+        rows = slice(learner.steps, stop)
+        chunks.append(learner.learn(X[rows], y[rows]).view(np.uint8))  # Records join slowly.
         snapshots.append(learner.model())
-    model = snapshots.pop()
-    return Run(learner.status, model, snapshots, history[: model.steps].view(np.recarray))
+    history: Any = np.concatenate(chunks).view(HISTORY).view(np.recarray)
+    return Run(learner.status, snapshots[-1], snapshots[:-1], history)
