@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
-from riskviz import settings
 from riskviz.learn.risk import check_weights
 from riskviz.settings import Domain, Setting, numbers
 
@@ -24,17 +23,6 @@ SEED = Domain(
     f"{_WHOLE_SEED.words}, a RandomState or None",
     lambda v: isinstance(v, np.random.RandomState | None) or _WHOLE_SEED.holds(v),
 )
-COUNT, FLAG, FRACTION, POSITIVE = (
-    settings.COUNT,
-    settings.FLAG,
-    settings.FRACTION,
-    settings.POSITIVE,
-)
-NON_NEGATIVE, one_of = settings.NON_NEGATIVE, settings.one_of
-
-
-def number(holds: Callable[[Any], bool], words: str) -> Domain:
-    return numbers(words, holds)
 
 
 def all_or_nothing(method: F) -> F:

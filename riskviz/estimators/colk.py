@@ -1,39 +1,47 @@
-"""COLK as scikit-learn estimators. docs/colk.md has the equations and every parameter."""
+"""COLK as scikit-learn estimators. docs/colk-estimators.md has every parameter."""
 
+from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
 from riskviz.estimators import base
-from riskviz.estimators.colk_base import COLKEstimator
-from riskviz.estimators.colk_defaults import Survey
-from riskviz.estimators.colk_drag import drag
-from riskviz.estimators.robust import spread
+from riskviz.estimators.colk_base import rules
+from riskviz.estimators.colk_stream import StreamingCOLK
+from riskviz.settings import NON_NEGATIVE, Domain, one_of
+
+_CLASS_WEIGHTS = Domain(
+    "a dict from classes to weights of 0 or more",
+    lambda v: isinstance(v, Mapping) and all(map(NON_NEGATIVE.holds, v.values())),
+)
 
 
-class COLKRegressor(RegressorMixin, COLKEstimator):
-    """Kernel regression on a small dictionary, minimising E[ℓ] + η E[(ℓ − Eℓ)₊²] + λ/2 ‖f‖².
+class COLKRegressor(RegressorMixin, StreamingCOLK):
+    """Kernel regression on a small dictionary, minimising risk(ℓ) + λ/2 ‖f‖².
 
-    α is `step_size`, β `tracking_rate`, λ `ridge`, η `risk_weight` (0 is POLK), ε
-    `compression_budget` and c `bandwidth`. What is left "auto" is chosen from the data, and
-    published with a trailing underscore. The default Huber loss resists corrupt targets; with
-    `loss="squared"` large errors count as real, and η works to shrink them.
+    The `risk` is "semivariance", Eℓ + η E(ℓ − Eℓ)₊² with η `risk_weight`; "cvar", the mean of the
+    worst `tail_fraction` of the losses; or "tilt", (1/τ) log E exp(τℓ) with τ `tilt`. α is
+    `step_size`, β `tracking_rate`, λ `ridge`, ε `compression_budget` and c `bandwidth`. What is
+    left "auto" is chosen from the data, and published with a trailing underscore.
+
+    By default every target is real. If some are corrupt, use `loss="huber"`; if many are, and on
+    one side, `risk="tilt"`.
 
     >>> X = np.linspace(0, 1, 500)[:, None]
     >>> y = np.sin(6 * X[:, 0])
     >>> y[::20] += 1000
-    >>> COLKRegressor().fit(X, y).predict([[0.25]]).round(1)
+    >>> COLKRegressor(loss="huber").fit(X, y).predict([[0.25]]).round(1)
     array([1.])
     """
 
-    _rules: ClassVar[dict[str, base.Rule]] = COLKEstimator._rules | {
-        "loss": base.one_of("huber", "squared"),
-        "huber_width": base.POSITIVE.or_("auto"),
-        "risk_cap": base.NON_NEGATIVE.or_("auto").or_(None),
-        "outlier_cutoff": base.number(lambda v: v >= 1, "a finite number, 1 or more").or_(None),
+    _rules: ClassVar[dict[str, base.Rule]] = {
+        **StreamingCOLK._rules,
+        **rules("risk_weight", "tilt", "threshold_step", "huber_width", "risk_cap", automatic=True),
+        "loss": one_of("squared", "huber"),
     }
 
     def __init__(
@@ -41,61 +49,54 @@ class COLKRegressor(RegressorMixin, COLKEstimator):
         step_size: float | str = "auto",
         tracking_rate: float = 0.01,
         ridge: float | str = "auto",
-        risk_weight: float = 0.1,
+        risk_weight: float | str = "auto",
         compression_budget: float | str = "auto",
         kernel: str = "gaussian",
         bandwidth: float | str = "auto",
-        loss: str = "huber",
+        loss: str = "squared",
         standardize: bool = True,
         *,
+        risk: str = "semivariance",
+        tail_fraction: float = 0.1,
+        tilt: float | str = "auto",
+        threshold_step: float | str = "auto",
         huber_width: float | str = "auto",
         risk_cap: float | str | None = "auto",
-        outlier_cutoff: float | None = 2.5,
+        relevance: ArrayLike | str = "auto",
         degree: int = 3,
         kernel_offset: float = 1.0,
         max_points: int | str = "auto",
         average: bool | str = "auto",
+        forgetting_rate: float | str = "auto",
         n_passes: int | str = "auto",
         random_state: Any = 0,
     ) -> None:
         self._keep(locals())
 
     @base.all_or_nothing
-    def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def partial_fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """One update a row, in order. Any chunking of the rows gives the same model."""
         self._check_settings()
-        self._follow(*self._check_rows(X, y, reset="_learner" not in self.__dict__))
+        X, y = self._check_rows(X, y, reset="_learner" not in self.__dict__)
+        self._follow(*self._weighted(X, y, sample_weight, stream=True))
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        return self._scores(X)[:, 0] * self._target_scale + self.intercept_
+        return self._scores(X)[:, 0] * self._scaling.target_scale + self.intercept_
 
     @property
     def dual_coef_(self) -> np.ndarray:
         """The weight of each dictionary point, in the units of y."""
-        return self._model().weights[:, 0] * self._target_scale
+        return self._model().weights[:, 0] * self._scaling.target_scale
 
-    def _survey(self, X: np.ndarray, y: np.ndarray) -> Survey:
-        self._centre, self._target_scale = 0.0, 1.0
-        if self.standardize and self.loss == "huber":
-            self._centre = float(np.median(y))
-            self._target_scale = spread(y - self._centre)
-        elif self.standardize:
-            self._centre, self._target_scale = map(float, base.column_scaling(y))
-        self.intercept_ = self._centre
-        return Survey(X, self._scale_targets(y), 0)
-
-    def _scale_targets(self, y: np.ndarray) -> np.ndarray:
-        return (y - self._centre) / self._target_scale if self.standardize else y
-
-    def _review(self) -> None:
-        self.intercept_ = self._centre
-        if self.loss == "huber" and self.outlier_cutoff is not None:
-            width = self._learner.settings.huber_width * self._target_scale
-            self.intercept_ -= width * drag(self._learner.misses)
+    @property
+    def intercept_(self) -> float:
+        return self._scaling.intercept
 
 
-class COLKClassifier(ClassifierMixin, COLKEstimator):
+class COLKClassifier(ClassifierMixin, StreamingCOLK):
     """A multi-class kernel SVM on one small dictionary. The parameters are COLKRegressor's.
 
     With `cvar_limit` (b) it also keeps the mean of the worst `tail_fraction` (a) of the hinge
@@ -109,12 +110,12 @@ class COLKClassifier(ClassifierMixin, COLKEstimator):
     """
 
     loss = "hinge"
-    _rules: ClassVar[dict[str, base.Rule]] = COLKEstimator._rules | {
-        "tail_fraction": base.FRACTION,
-        "cvar_limit": base.POSITIVE.or_(None),
-        "threshold_step": base.POSITIVE,
-        "multiplier_step": base.POSITIVE,
+    _rules: ClassVar[dict[str, base.Rule]] = {
+        **StreamingCOLK._rules,
+        **rules("risk_weight", "tilt", "cvar_limit", "threshold_step", "multiplier_step"),
+        "class_weight": _CLASS_WEIGHTS.or_("balanced").or_(None),
     }
+    class_weight: Any
 
     def __init__(
         self,
@@ -127,25 +128,40 @@ class COLKClassifier(ClassifierMixin, COLKEstimator):
         bandwidth: float | str = "auto",
         standardize: bool = True,
         *,
+        risk: str = "semivariance",
         tail_fraction: float = 0.05,
+        tilt: float = -0.5,
         cvar_limit: float | None = None,
         threshold_step: float = 0.002,
         multiplier_step: float = 0.002,
+        class_weight: Mapping[Any, float] | str | None = None,
+        relevance: ArrayLike | str = "auto",
         degree: int = 3,
         kernel_offset: float = 1.0,
         max_points: int | str = "auto",
         average: bool | str = "auto",
+        forgetting_rate: float | str = "auto",
         n_passes: int | str = "auto",
         random_state: Any = 0,
     ) -> None:
         self._keep(locals())
 
     @base.all_or_nothing
-    def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+    def partial_fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """One update a row, in order. The first call must list every class in `classes`."""
         self._check_settings()
-        first = "_learner" not in self.__dict__
+        first = "classes_" not in self.__dict__
         X, y = self._check_rows(X, y, reset=first)
+        if self.class_weight == "balanced":
+            raise ValueError(
+                "A stream's classes cannot be counted first. Give class_weight a dict."
+            )
         if first and classes is None:
             raise ValueError("The first call of partial_fit must list every class in classes.")
         if first:
@@ -153,7 +169,7 @@ class COLKClassifier(ClassifierMixin, COLKEstimator):
             self._set_classes(np.repeat(np.asarray(classes), 3))
         elif classes is not None and not np.array_equal(np.unique(classes), self.classes_):
             raise ValueError(f"classes must stay {self.classes_.tolist()}, as in the first call.")
-        self._follow(X, self._encode(y, reset=False))
+        self._follow(*self._weighted(X, y, sample_weight, stream=True))
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
@@ -171,13 +187,8 @@ class COLKClassifier(ClassifierMixin, COLKEstimator):
         return self._model().weights
 
     @property
-    def threshold_(self) -> float:
-        """t, the running estimate of the losses' value at risk; 0 without a `cvar_limit`."""
-        return self._model().threshold
-
-    @property
     def multiplier_(self) -> float:
-        """ν, the price of the CV@R limit. It grows without end if the limit cannot be met."""
+        """ν, the price of the CV@R limit. It is 0 where the limit costs nothing."""
         return self._model().multiplier
 
     def _set_classes(self, labels: np.ndarray) -> None:
@@ -186,7 +197,9 @@ class COLKClassifier(ClassifierMixin, COLKEstimator):
         if len(self.classes_) < 2:
             raise ValueError(f"At least 2 classes are needed, not {len(self.classes_)} class.")
 
-    def _encode(self, y: np.ndarray, *, reset: bool) -> np.ndarray:
+    def _encode(
+        self, y: np.ndarray, weights: np.ndarray, *, reset: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
         if reset:
             self._set_classes(y)
         try:
@@ -197,7 +210,9 @@ class COLKClassifier(ClassifierMixin, COLKEstimator):
         if unknown.any():
             label = y[unknown].tolist()[0]
             raise ValueError(f"y holds {label!r}, which is not in {self.classes_.tolist()}.")
-        return codes.astype(float)
-
-    def _survey(self, X: np.ndarray, y: np.ndarray) -> Survey:
-        return Survey(X, y, len(self.classes_))
+        if self.class_weight == "balanced":
+            weights = weights / np.where(weights, np.bincount(codes, weights)[codes], 1)
+        elif self.class_weight is not None:
+            factors = compute_class_weight(dict(self.class_weight), classes=self.classes_, y=y)
+            weights = weights * factors[codes]
+        return codes.astype(float), weights

@@ -1,4 +1,5 @@
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from riskviz import COLKClassifier, COLKRegressor, DivergenceError
-from riskviz.learn.colk import Settings
+from riskviz.learn.colk import Settings, train
 from tests import colk_reference as reference
 
 EXPLICIT = {
@@ -81,19 +82,45 @@ def test_a_stream_whose_first_rows_mislead_does_not_diverge(step_size):
 
 
 @both
-def test_resolved_settings_give_the_same_model(kind):
+@pytest.mark.parametrize(
+    "settings", [{}, {"risk": "cvar"}, {"risk": "cvar", "n_passes": 3}], ids=str
+)
+def test_resolved_settings_give_the_same_model(kind, settings):
     X, y = table(kind, 300)
-    model = kind().fit(X, y)
-    assert "auto" not in model.resolved_params_.values()
+    model = kind(tail_fraction=0.5, **settings).fit(X, y)
+    automatic = {name for name, value in model.resolved_params_.items() if value == "auto"}
+    assert not automatic & {"bandwidth", "relevance", "ridge", "risk_weight"}
+    assert bool(automatic) == ("n_passes" not in settings)
     assert_same(model, kind(**model.resolved_params_).fit(X, y))
-    assert_same(model, kind(step_size=model.step_size_, ridge=model.ridge_).fit(X, y))
-    assert not np.array_equal(model.dual_coef_, kind(random_state=1).fit(X, y).dual_coef_)
+    assert not np.array_equal(
+        model.dual_coef_, model.set_params(random_state=1).fit(X, y).dual_coef_
+    )
+
+
+@both
+def test_a_solved_fit_ignores_the_order_of_the_rows(kind):
+    X, y = table(kind, 300)
+    assert_same(kind().fit(X, y), kind().fit(X[::-1], y[::-1]))
+
+
+@pytest.mark.parametrize("risk", ["semivariance", "cvar", "tilt"])
+def test_given_steps_make_fit_the_recursion(risk):
+    settings = EXPLICIT | {"risk": risk, "tail_fraction": 0.5, "tilt": -0.2, "threshold_step": 0.01}
+    X, y = np.full((40, 1), 0.3), np.full(40, 1.5)  # Shuffling cannot change these.
+    model = COLKRegressor(standardize=False, n_passes=1, average=False, **settings).fit(X, y)
+    assert model.predict(X) == pytest.approx(train(Settings(**settings), X, y).model.predict(X))
+
+
+def test_a_larger_budget_keeps_fewer_points():
+    X, y = table(COLKRegressor, 500)
+    sizes = [len(COLKRegressor(compression_budget=e).fit(X, y).dictionary_) for e in (0.001, 0.1)]
+    assert sizes[0] > 1.5 * sizes[1]
 
 
 def test_the_attributes_describe_the_prediction():
     X, y = table(COLKRegressor, 300)
     model = COLKRegressor().fit(X, y)
-    scale, kernel = X.std(axis=0), Settings(bandwidth=model.bandwidth_)
+    scale, kernel = X.std(axis=0) / model.relevance_, Settings(bandwidth=model.bandwidth_)
     values = reference.gram(kernel, X / scale, model.dictionary_ / scale)
     np.testing.assert_allclose(values @ model.dual_coef_ + model.intercept_, model.predict(X))
     with pytest.raises(NotFittedError):
@@ -129,9 +156,12 @@ def test_works_in_a_search_over_a_pipeline_with_a_frame_and_string_labels():
     [
         ({"step_size": 1.5, "loss": "squared", "risk_weight": 0}, r"step_size \(now 1.5\)"),
         ({"step_size": 1e4}, "step_size"),
-        ({"step_size": 20, "average": False}, "far from the targets. Lower step_size"),
+        (
+            {"step_size": 20, "average": False, "loss": "huber"},
+            "far from the targets. Lower step_size",
+        ),
         ({"step_size": 0.1, "loss": "squared", "risk_weight": 50}, r"risk_weight \(now 50\)"),
-        ({"ridge": 100}, r"ridge \(now 100\)"),
+        ({"ridge": 100, "step_size": 0.1}, r"ridge \(now 100\)"),
     ],
 )
 def test_divergence_names_the_setting_and_keeps_the_old_model(settings, named):
@@ -163,6 +193,65 @@ def test_settings_changed_during_a_stream_take_effect_or_are_refused():
         model.set_params(bandwidth=1.0).partial_fit(X, y)
 
 
+@pytest.mark.parametrize("standardize", [True, False])
+def test_a_step_set_to_auto_in_mid_stream_takes_effect(standardize):
+    X, y = reference.curve(4000)
+    model = COLKRegressor(standardize=standardize, **EXPLICIT | {"step_size": 1e-5})
+    assert model.partial_fit(X[:2500], y[:2500]).score(X, y) < 0.2
+    model.set_params(step_size="auto").partial_fit(X[2500:], y[2500:])
+    assert model.step_size_ > 0.01
+    assert model.score(X, y) > 0.85
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+@pytest.mark.parametrize("settings", [{}, {"step_size": 0.01}], ids=str)
+def test_weights_decide_between_two_targets(method, settings):
+    X, y = reference.curve(5000)
+    raised = np.arange(5000) % 2
+    model = COLKRegressor(risk_weight=0, forgetting_rate=0.0005, **settings)
+    getattr(model, method)(X, y + 2 * raised, sample_weight=np.where(raised, 3, 1))
+    assert np.mean(model.predict(X) - y) == pytest.approx(1.5, abs=0.1)
+
+
+def test_a_stream_skips_rows_of_no_weight():
+    X, y = reference.curve(300)
+    kept = np.arange(300) % 3 > 0
+    model = COLKRegressor().partial_fit(X[:1], y[:1], sample_weight=[0])
+    model.partial_fit(X, np.where(kept, y, 1e9), sample_weight=kept)
+    assert_same(model, COLKRegressor().partial_fit(X[kept], y[kept]))
+
+
+def test_class_weights_find_a_rare_class():
+    rng = np.random.default_rng(100)
+    rare = rng.random(3000) < 0.05
+    X = rng.normal(size=(3000, 2)) + rare[:, None]
+    weights = {False: 1, True: 19}
+    models = [
+        COLKClassifier().fit(X, rare),
+        COLKClassifier(class_weight="balanced").fit(X, rare),
+        COLKClassifier(class_weight=weights).fit(X, rare),
+        COLKClassifier(class_weight=weights).partial_fit(X, rare, classes=[False, True]),
+    ]
+    plain, *weighted = (model.predict(X)[rare].mean() for model in models)
+    assert plain < 0.2 < 0.6 < min(weighted)
+    with pytest.raises(ValueError, match="Give class_weight a dict"):
+        models[1].partial_fit(X, rare)
+
+
+@pytest.mark.parametrize("settings", [{}, {"step_size": 0.005}], ids=str)
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_warns_of_a_cvar_limit_that_is_not_met_and_only_then(method, settings):
+    rng = np.random.default_rng(100)
+    y = rng.integers(2, size=1100)
+    X = rng.normal(y)[:, None]
+    classes = {"classes": [0, 1]} if method == "partial_fit" else {}
+    with pytest.warns(ConvergenceWarning, match="cvar_limit=0.5 is not met"):
+        getattr(COLKClassifier(cvar_limit=0.5, **settings), method)(X, y, **classes)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        getattr(COLKClassifier(cvar_limit=1.8, **settings), method)(X, y, **classes)
+
+
 def test_warns_when_a_given_budget_cannot_be_kept():
     X = np.arange(1010.0)[:, None]
     with pytest.warns(ConvergenceWarning, match="1000 points"):
@@ -176,7 +265,13 @@ def test_warns_when_a_given_budget_cannot_be_kept():
         (COLKRegressor(loss="hinge"), "loss"),
         (COLKRegressor(bandwidth=np.nan), "bandwidth"),
         (COLKRegressor(kernel="polynomial", degree=2000), "degree"),
+        (COLKRegressor(risk="variance"), "risk must be one of"),
+        (COLKRegressor(relevance=[1, 2]), "relevance must have 1"),
+        (COLKRegressor(relevance=[0]), "relevance"),
+        (COLKRegressor(forgetting_rate=2), "forgetting_rate"),
         (COLKClassifier(tail_fraction=0), "tail_fraction"),
+        (COLKClassifier(class_weight={0: -1}), "class_weight"),
+        (COLKClassifier(class_weight={0: 0, 1: 0}), "class_weight"),
     ],
 )
 def test_bad_settings_are_named(model, message):

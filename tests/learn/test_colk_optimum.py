@@ -63,7 +63,6 @@ def test_distances_are_in_the_kernels_norm():
     assert squared_distances([f, target], target) == pytest.approx([expected, 0])
 
 
-@pytest.mark.parametrize("change", [{"ridge": 0}, {"loss": "huber"}, {"risk_cap": 1}])
-def test_refuses_an_objective_that_it_does_not_solve(change):
-    with pytest.raises(ValueError, match="needs the squared loss"):
-        batch_optimum(replace(SETTINGS, **change), DATA.X, DATA.y)
+def test_needs_a_ridge():
+    with pytest.raises(ValueError, match="ridge above 0"):
+        batch_optimum(replace(SETTINGS, ridge=0), DATA.X, DATA.y)
