@@ -7,12 +7,13 @@ import pytest
 
 from riskviz.learn.colk_optimum import squared_distances
 from riskviz.learn.risk import semivariance
-from riskviz.lessons.kernels import budget, constant, diminishing, lesson, step
-from riskviz.lessons.kernels.approach import CHECKPOINTS, approach
+from riskviz.lessons.kernels import approach, budget, lesson, step
+from riskviz.lessons.kernels.approach import CHECKPOINTS
 from riskviz.lessons.kernels.task import MAX_POINTS, TRUTH
 
 SEEDS = range(100, 108)
 LESSON = lesson()
+STEP_SIZES = 0.0125, 0.025, 0.05, 0.1, 0.2, 0.4
 COUNT = "points + added − dropped"
 EARLY = CHECKPOINTS.tolist().index(1000)
 
@@ -24,16 +25,18 @@ def settings(**changes):
 @cache
 def schedules(**changes):
     """Median distance and size of the diminishing run, at each checkpoint."""
-    runs = [diminishing.run(settings(seed=seed, **changes)).ours for seed in SEEDS]
+    runs = [approach.run(settings(seed=seed, **changes)).diminishing for seed in SEEDS]
     return np.median([(run.scores, run.sizes) for run in runs], axis=0)
 
 
 def neighbourhoods():
-    """For each seed, a long run at each step size."""
-    return [
-        [constant.at_step_size(settings(seed=seed), alpha) for alpha in constant.STEP_SIZES]
-        for seed in SEEDS[:5]
-    ]
+    """The late mean distance, by (seed, step size), with ε = α²."""
+
+    def late(seed, alpha):
+        chosen = settings(seed=seed, step_size=alpha, compression_budget=alpha**2)
+        return approach.approach("", chosen, np.arange(10_000, 20_001, 250)).scores.mean()
+
+    return np.array([[late(seed, alpha) for alpha in STEP_SIZES] for seed in SEEDS[:5]])
 
 
 def test_diminishing_steps_approach_the_optimum(claim):
@@ -46,7 +49,7 @@ def test_diminishing_steps_approach_the_optimum(claim):
         "reproduces",
         "kernels",
     )
-    assert all(rule.met for rule in diminishing.conditions(settings()))
+    assert all(rule.met for rule in approach.diminishing_conditions(settings()))
     assert distances[-1] < distances[EARLY] / 3 < distances[0] / 100
 
 
@@ -64,9 +67,8 @@ def test_diminishing_steps_keep_growing_the_dictionary(claim):
 
 
 def test_constant_steps_settle_in_a_neighbourhood_that_shrinks_with_the_step(claim):
-    studies = neighbourhoods()
-    distances = [[run.scores.mean() for run in runs] for runs in studies]
-    powers = [constant.power_law(runs) for runs in studies]
+    distances = neighbourhoods()
+    powers = np.polyfit(np.log(STEP_SIZES), np.log(distances.T), 1)[0]
     claim(
         "slides",
         "With constant steps and ε = O(α²), E‖f − f*‖² settles at O(α).",
@@ -81,7 +83,9 @@ def test_constant_steps_settle_in_a_neighbourhood_that_shrinks_with_the_step(cla
 
 def test_constant_steps_keep_a_finite_dictionary(claim):
     steps = np.array([1000, 10_000, 100_000])
-    sizes = np.median([approach("", settings(seed=seed), steps).sizes for seed in SEEDS[:5]], 0)
+    sizes = np.median(
+        [approach.approach("", settings(seed=seed), steps).sizes for seed in SEEDS[:5]], 0
+    )
     claim(
         "slides",
         "With constant steps the dictionary stays finite.",
@@ -93,8 +97,8 @@ def test_constant_steps_keep_a_finite_dictionary(claim):
 
 
 def test_the_slides_own_steps_break_their_condition_and_still_settle(claim):
-    slides = constant.VIEW.presets["The slides' steps"]
-    distances = [constant.recent(constant.run(settings(seed=s, **slides)).ours) for s in SEEDS]
+    slides = approach.VIEW.presets["Slides' steps"]
+    distances = [approach.settled(approach.run(settings(seed=s, **slides)).constant) for s in SEEDS]
     claim(
         "slides",
         "Constant steps need 0 < α < β < 1.",
@@ -103,7 +107,11 @@ def test_the_slides_own_steps_break_their_condition_and_still_settle(claim):
         "in part",
         "kernels",
     )
-    assert [rule.met for rule in constant.conditions(settings(**slides))] == [False, True, True]
+    assert [rule.met for rule in approach.constant_conditions(settings(**slides))] == [
+        False,
+        True,
+        True,
+    ]
     assert max(distances) < 0.02
 
 
@@ -164,10 +172,21 @@ def test_four_points_reach_the_polynomial_optimum():
     assert distances[-1] < distances[0] / 300 and sizes.max() == 4
 
 
+def test_smaller_steps_settle_later_and_closer_on_more_points():
+    for seed in SEEDS:
+        usual, smaller = (
+            approach.run(settings(seed=seed, **preset)).constant
+            for preset in ({}, approach.VIEW.presets["Smaller steps"])
+        )
+        assert smaller.scores[:10].mean() > usual.scores[:10].mean()
+        assert approach.settled(smaller) < approach.settled(usual) / 3
+        assert smaller.sizes[EARLY:].mean() > usual.sizes[EARLY:].mean() + 2
+
+
 def test_a_small_step_with_the_same_budget_stalls():
     for seed in SEEDS[:4]:
-        alone = constant.run(settings(seed=seed, step_size=0.015)).ours
-        assert constant.recent(alone) > 0.3
+        alone = approach.run(settings(seed=seed, step_size=0.015)).constant
+        assert approach.settled(alone) > 0.3
 
 
 @pytest.mark.parametrize(
@@ -181,7 +200,7 @@ def test_a_small_step_with_the_same_budget_stalls():
     ],
 )
 def test_each_condition_can_fail_alone(changes, broken):
-    met = [rule.met for rule in diminishing.conditions(settings(**changes))]
+    met = [rule.met for rule in approach.diminishing_conditions(settings(**changes))]
     assert np.flatnonzero(np.logical_not(met)).tolist() == broken
 
 
@@ -228,7 +247,7 @@ def test_each_step_follows_from_the_one_before(preset):
             points, before = has, table
 
 
-@pytest.mark.parametrize(("view", "answer"), [(budget.VIEW, "stays"), (constant.VIEW, "further")])
+@pytest.mark.parametrize(("view", "answer"), [(budget.VIEW, "stays"), (approach.VIEW, "further")])
 def test_a_prediction_comes_out_the_same_on_every_seed(view, answer):
     (prediction,) = view.predictions
     runs = (view.run(settings(seed=seed, **prediction.settings)) for seed in SEEDS)
@@ -237,8 +256,8 @@ def test_a_prediction_comes_out_the_same_on_every_seed(view, answer):
 
 @pytest.mark.parametrize("cheat", [{"ridge": 0.5}, {"bandwidth": 1}, {"kernel": "polynomial"}])
 def test_an_easy_but_useless_optimum_does_not_solve_the_challenge(cheat):
-    (challenge,) = constant.VIEW.challenges
-    assert not challenge.solved(constant.run(settings(**challenge.solution | cheat)))
+    (challenge,) = approach.VIEW.challenges
+    assert not challenge.solved(approach.run(settings(**challenge.solution | cheat)))
 
 
 def test_a_stored_link_with_no_frame_opens_on_the_last_step():
@@ -253,7 +272,7 @@ def test_an_added_point_pulls_the_fit():
         assert plain.record.model.predict([[0.3]]) - poked.record.model.predict([[0.3]]) > 0.4
 
 
-@pytest.mark.parametrize("view", ["budget", "diminishing", "constant"])
+@pytest.mark.parametrize("view", ["budget", "approach"])
 def test_a_stopped_run_says_why(view):
     full = settings(view=view, compression_budget=0.0001, bandwidth=0.02)
     wild = settings(view=view, step_size=1.5, risk_weight=5)

@@ -1,6 +1,6 @@
 """COLK from the inside: one step, the compression budget, and where the steps lead."""
 
-from riskviz.lessons.kernels import budget, constant, diminishing, step
+from riskviz.lessons.kernels import approach, budget, step
 from riskviz.lessons.kernels.task import PARAMETERS
 from riskviz.lessons.kit import Lesson
 
@@ -15,7 +15,7 @@ def _migrate(fields: dict[str, str]) -> dict[str, str]:
 
 
 def lesson() -> Lesson:
-    views = step.VIEW, budget.VIEW, diminishing.VIEW, constant.VIEW
+    views = step.VIEW, budget.VIEW, approach.VIEW
     return Lesson(
         name="kernels", title="Kernels", parameters=PARAMETERS, views=views, migrate=_migrate
     )
