@@ -88,7 +88,7 @@ def draw(both: Schedules, frame: int) -> Picture:
         style: dict = {"dash": dash, "ghost": True}
         distances.append(each.line(frame, colour, **style))
         sizes.append(marks.line(CHECKPOINTS[upto], each.sizes[upto], each.name, colour, **style))
-        points = Score(f"points, {each.name}", each.sizes[frame], "d")
+        points = Score(f"dictionary, {each.name}", each.sizes[frame], "d")
         scores += [each.card(f"‖f − f*‖², {each.name}", frame), points]
     falling, steady = (
         [f"{'✓' if rule.met else '✗'} {rule.text}" for rule in rules(both.settings)]

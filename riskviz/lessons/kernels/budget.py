@@ -46,7 +46,7 @@ def draw(fit: Fit, frame: int) -> Picture:
         task.TRUE_CURVE,
         fit.record.curve(frame, TRUTH.x, marks.RISK_AWARE, width=3, ghost=True),
         fits.dictionary(model),
-        marks.added_points(*np.reshape(fit.settings["points"], (-1, 3)).T[:2]),
+        fits.added_points(fit.settings["points"]),
     ]
     sizes = size_line(fit.record.run, step, "", marks.RISK_AWARE)
     return Picture(
