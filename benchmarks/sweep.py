@@ -47,10 +47,6 @@ def rows() -> Iterator[Row]:
     linear = riskviz.CVaRSGDRegressor(n_passes=2)
     yield compare("CV@R-SGD", linear, LINEAR, 400, 5)
     yield compare("CV@R-SGD", linear, LINEAR, 10_000, 8)
-    # The cells of a sweep share the search behind "auto". With every setting given, there is
-    # little to share, and both sides spend their time in the same compiled loop.
-    # GridSearchCV repeats the search in every fit, so one seed is all there is time for.
-    kernel = riskviz.COLKRegressor(step_size=0.1, loss="squared", risk_cap=3, n_passes=1)
-    yield compare("COLK, automatic bandwidth", kernel, KERNEL, 120, 1, seeds=1)
-    kernel.set_params(bandwidth=1, ridge=1e-3)
+    # COLK's cells share nothing, so a sweep gains only what scikit-learn spends round each fit.
+    kernel = riskviz.COLKRegressor(step_size=0.1, ridge=1e-3, bandwidth=1, risk_cap=3, n_passes=1)
     yield compare("COLK, every setting given", kernel, KERNEL, 5_000, 2)
