@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import is_classifier
-from sklearn.utils.multiclass import unique_labels
-from sklearn.utils.validation import check_consistent_length, column_or_1d
+from sklearn.utils.validation import assert_all_finite, check_consistent_length, column_or_1d
 
 from riskviz.learn.risk import check_tail_fraction, check_weights, cvar
 
@@ -54,7 +53,9 @@ class Outcomes:
         weights = None if sample_weight is None else check_weights(sample_weight, len(actual))
         if not is_classifier(model):
             return cls(actual.astype(float), predicted, weights, None)
-        classes = unique_labels(actual, predicted)
+        if actual.dtype.kind in "fO":
+            assert_all_finite(actual, input_name="y")
+        classes = np.union1d(actual, predicted)
         return cls(classes.searchsorted(actual), classes.searchsorted(predicted), weights, classes)
 
     @property
@@ -68,7 +69,7 @@ class Outcomes:
         return class_risk(*self.class_totals(), tail_fraction)
 
     def class_totals(self) -> tuple[NDArray, NDArray, NDArray]:
-        """For each class, the weight of its rows, of those missed, and of the rows given its name."""
+        """For each class, the weight of its rows, of those missed, and of those named as it."""
         size = max(self.actual.max(), self.predicted.max()) + 1
         wrong = self.losses if self.weights is None else self.losses * self.weights
         return (

@@ -1,5 +1,6 @@
 """What the convergence lesson and the poster say, on seeds that the lesson was not tuned on."""
 
+import math
 from functools import cache
 
 import numpy as np
@@ -242,23 +243,23 @@ def test_the_other_things_to_try_do_what_they_say(seed):
 
 @every_seed
 def test_each_path_ends_at_its_own_minimum_and_the_ridge_parts_them(seed):
-    def apart(paths):
-        return np.linalg.norm(paths.tail.best - paths.mean.best)
-
-    none, usual, strong = (run(seed=seed, view="contours", ridge=r) for r in (0, 0.1, 0.3))
-    assert apart(none) < 1e-9 < apart(usual) < apart(strong)
-    for path, landscape in ((usual.ours, usual.tail), (usual.plain, usual.mean)):
-        assert np.linalg.norm(path.theta[-1] - landscape.best) < apart(usual) / 4
+    charts = [run(seed=seed, view="contours", ridge=r).chart for r in (0, 0.1, 0.3)]
+    none, usual, strong = (math.dist(*chart.minima) for chart in charts)
+    assert none < 1e-9 < usual < strong
+    minima, _, plain, ours = charts[1]
+    assert math.dist(plain.theta[-1], minima[0]) < usual / 4
+    assert math.dist(ours.theta[-1], minima[1]) < usual / 4
+    assert math.dist(minima[1], contours.TRUE) < math.dist(minima[0], contours.TRUE)
 
 
 def test_each_contour_is_a_level_of_the_cvar():
     X, y = ridge_population(contours.POINTS, 2)
-    landscape = contours.landscape(0.2, 0.1)
-    rings = landscape.contours.T.reshape(len(contours.LEVELS), -1, 2)[:, :-1:20]
-    lowest = cvar(ridge_losses(X, y, landscape.best, 0.1), 0.2)
-    for ring, level in zip(rings, contours.LEVELS, strict=True):
-        rises = [cvar(ridge_losses(X, y, theta, 0.1), 0.2) - lowest for theta in ring]
-        np.testing.assert_allclose(rises, level, rtol=0.03)
+    chart = run(view="frontier").chart
+    points = chart.contours[~np.isnan(chart.contours[:, 0])][::10]
+    lowest, *risks = (cvar(ridge_losses(X, y, at, 0.1), 0.2) for at in (chart.minima[1], *points))
+    misses = np.abs((np.array(risks) - lowest)[:, None] / contours.LEVELS - 1)
+    assert misses.min(axis=1).max() < 0.1  # of a level's height; the next is 2.5 times as high
+    assert len(set(misses.argmin(axis=1))) == len(contours.LEVELS)
 
 
 @pytest.mark.parametrize("scored", [0.05, 0.1, 0.4])

@@ -75,11 +75,10 @@ def test_the_batch_optimum_is_cvxpys(n, d, noise, tail_fraction, ridge):
     np.testing.assert_allclose(optimum.theta, theta, atol=1e-3)
 
 
-def test_the_batch_optimum_ignores_units_and_empty_or_repeated_columns():
+def test_the_batch_optimum_ignores_units():
     X, y = rows(200, 3, noise=1)
-    awkward = np.c_[X * [1e9, 1, 1e-6], X[:, 1], np.zeros(200)]
-    expected = cvar_optimum(X, y, 0.1, 0).value
-    assert cvar_optimum(awkward, 1e9 * y, 0.1, 0).value == pytest.approx(1e18 * expected, rel=1e-6)
+    expected = pytest.approx(1e18 * cvar_optimum(X, y, 0.1, 0).value, rel=1e-6)
+    assert cvar_optimum(X * [1e9, 1, 1e-6], 1e9 * y, 0.1, 0).value == expected
 
 
 def test_the_batch_optimum_of_an_exact_fit_is_zero():

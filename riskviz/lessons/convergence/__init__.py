@@ -1,6 +1,6 @@
 """CV@R-SGD on the poster's ridge problem: its rate, one step, its theory, and what it buys."""
 
-from riskviz.lessons.convergence import contours, frontier, problem, rate, step, theorem
+from riskviz.lessons.convergence import frontier, problem, rate, step, theorem
 from riskviz.lessons.kit import POINTS, SEED, Lesson
 
 PLACE = 2
@@ -11,5 +11,5 @@ def lesson() -> Lesson:
         name="convergence",
         title="Convergence",
         parameters=(*problem.PARAMETERS, step.FIRST_STEP, frontier.SCORED_FRACTION, SEED, POINTS),
-        views=(rate.VIEW, step.VIEW, contours.VIEW, frontier.VIEW, theorem.VIEW),
+        views=(rate.VIEW, step.VIEW, frontier.VIEW, theorem.VIEW),
     )

@@ -1,7 +1,7 @@
 """What a thinner tail costs in mean loss, from the batch optimum at each α."""
 
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +10,11 @@ from riskviz.data.ridge import FEATURES
 from riskviz.learn.cvar_sgd import ridge_losses
 from riskviz.learn.risk import cvar
 from riskviz.lessons import kit
-from riskviz.lessons.convergence import problem
+from riskviz.lessons.convergence import contours, problem
 from riskviz.lessons.kit import Condition, Figure, Goal, Number, Picture, Score, Settings, marks
 from riskviz.lessons.kit.words import number, percent
 
-POINTS = 1_024
+POINTS = 512
 FRACTIONS = (1.0, 0.8, 0.6, 0.4, 0.2, 0.1, 0.05, 0.02)
 LABELS = [" α = 1", " 0.8", " 0.6", " 0.4", " 0.2", "", "", " 0.02"]
 SCORED_FRACTION = Number(
@@ -26,10 +26,8 @@ SCORED_FRACTION = Number(
     0.5,
     valid=(0.001, 1),
 )
-ALPHA_AXIS = marks.axis("α tail fraction", 0.018, 1.1, log=True, tickvals=[0.02, 0.1, 0.5, 1])
 MEAN_AXIS = marks.axis("change in mean loss", -0.01, 0.35, tickformat=".0%")
 CVAR_AXIS = marks.axis("change in CV@R", -0.48, 0.08, tickformat=".0%")
-CHANGE_AXIS = marks.axis("change", -0.48, 0.35, tickformat=".0%")
 
 
 class Trade(NamedTuple):
@@ -38,6 +36,7 @@ class Trade(NamedTuple):
     settings: Settings
     frontier: NDArray  # (2, fractions)
     chosen: NDArray
+    chart: contours.Map
 
 
 @lru_cache(maxsize=256)
@@ -52,40 +51,39 @@ def run(settings: Settings) -> Trade:
     points = np.array([_mean_and_cvar(a, *judged) for a in (*FRACTIONS, settings["tail_fraction"])])
     exact = points[0, 0] < 1e-20  # without a ridge every α fits exactly, and rounding is no change
     changes = np.zeros_like(points) if exact else points / points[0] - 1
-    return Trade(settings, changes[:-1].T, changes[-1])
+    return Trade(settings, changes[:-1].T, changes[-1], contours.run(settings))
 
 
 def draw(trade: Trade, frame: int) -> Picture:
-    settings, (means, tails), (mean, tail) = trade
+    settings, (means, tails), (mean, tail), chart = trade
     alpha, scored = settings["tail_fraction"], settings["scored_fraction"]
-    here: dict[str, Any] = {"colour": marks.VERMILION, "symbol": "diamond", "size": 13}
     frontier = Figure(
         "The optimum at each α, against that of the mean loss",
         [
             marks.line(means, tails, "", marks.BLUE, ghost=True, series="frontier"),
             marks.dots(means, tails, "optima (click one)", marks.BLUE, size=9),
             marks.labels(means, tails, LABELS, position="top right"),
-            marks.dots([mean], [tail], "your α", ghost=True, **here),
+            marks.dots(
+                [mean], [tail], "your α", marks.VERMILION, symbol="diamond", size=13, ghost=True
+            ),
         ],
         MEAN_AXIS,
         CVAR_AXIS,
         pick=lambda trace, point: {"tail_fraction": FRACTIONS[point]} if trace < 3 else {},
     )
-    changes = [
-        marks.line(FRACTIONS, means, "mean loss", marks.ORANGE, dash="dash"),
-        marks.line(FRACTIONS, tails, "CV@R", marks.BLUE, ghost=True),
-        marks.line([scored] * 2, CHANGE_AXIS["range"], "", marks.GREY, dash="dot", width=1.5),
-        marks.labels([scored], [0.28], [" α = q"], position="top right"),
-        marks.dots([alpha] * 2, trade.chosen, "", **here),
-    ]
     sentence = (
         f"Compared with training for the mean, training for α = {number(alpha)} {_changes(tail)} "
         f"the mean of the worst {percent(scored)} of losses, and {_changes(mean)} the mean of all."
     )
     if not trade.frontier.any():
         sentence = "With no ridge, the true weights fit every sample, so there is nothing to trade."
-    along = Figure("The same, along α", changes, ALPHA_AXIS, CHANGE_AXIS)
-    return Picture({"frontier": frontier, "changes": along}, sentence, _scores(trade))
+    return Picture(
+        {"frontier": frontier, "cvar": contours.figure(chart, frame)},
+        sentence,
+        _scores(trade),
+        notice=problem.divergence_notice(settings, chart.ours),
+        moment=problem.moment(frame),
+    )
 
 
 def _changes(share: float) -> str:
@@ -117,24 +115,29 @@ def _best_alpha(trade: Trade) -> tuple[str, str]:
 VIEW = kit.View(
     name="frontier",
     label="Frontier",
-    question="What does a safer tail cost on average?",
-    controls=("tail_fraction", "scored_fraction", "ridge"),
-    grid=("frontier changes",),
+    question="Where does a safer tail lead, and what does it cost on average?",
+    formerly=("contours",),
+    controls=("tail_fraction", "scored_fraction", *problem.CONTROLS[1:]),
+    grid=("frontier cvar",),
     run=run,
     draw=draw,
     equations=(
         problem.LOSS,
+        *problem.UPDATES,
         r"\text{train: the mean of the worst } \alpha \text{ of } \ell",
         r"\text{score: the mean of the worst } q \text{ of } \ell",
     ),
+    frames=len(problem.CHECKPOINTS),
     slider=("tail_fraction", ()),
     tries=(
         "Lower α from 1: the first steps buy much and cost little.",
         "Raise q to 0.5. Training for a far smaller α now gives some of the gain back.",
+        "Raise λ to pull the two minima apart, and β to see the path jitter round its own.",
     ),
     presets={
         "Risk-neutral": {"tail_fraction": 1},
         "Nearly the worst case": {"tail_fraction": 0.02, "scored_fraction": 0.02},
+        "Strong ridge": {"ridge": 0.3},
         "Too cautious": {"tail_fraction": 0.02, "scored_fraction": 0.5},
     },
     challenges=(

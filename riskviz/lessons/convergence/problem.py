@@ -28,13 +28,12 @@ PARAMETERS = (
 )
 CONTROLS = tuple(parameter.name for parameter in PARAMETERS)
 LOSS = r"\ell = (y - \theta^\top x)^2 + \lambda \|\theta\|^2"
-EQUATIONS = (
-    LOSS,
-    r"G = t + \mathbb{E}(\ell - t)_+ / \alpha",
+UPDATES = (
     r"A = 1 \text{ if } \ell > t \text{, else } 0",
     r"t \leftarrow t - \gamma (1 - A / \alpha)",
     r"\theta \leftarrow \theta - (\beta / \alpha) A \nabla \ell",
 )
+EQUATIONS = LOSS, r"G = t + \mathbb{E}(\ell - t)_+ / \alpha", *UPDATES
 
 Rows = tuple[NDArray, NDArray]
 population = lru_cache(maxsize=4)(ridge_population)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from riskviz.learn.cvar_sgd import Path
 from riskviz.lessons.convergence import problem
-from riskviz.lessons.convergence.problem import STEP_AXIS, STEPS
+from riskviz.lessons.convergence.problem import STEPS
 from riskviz.lessons.kit import Figure, Number, Picture, Score, Settings, Table, View, marks
 from riskviz.lessons.kit.words import moment, number, percent
 
@@ -46,34 +46,23 @@ def draw(trail: Trail, frame: int) -> Picture:
     path = trail.path
     # A run that diverged stays at its last step, where the growing losses show.
     n = min(trail.settings["first_step"] + frame, int(np.isfinite(trail.losses).sum()))
-    alpha, steps = trail.settings["tail_fraction"], np.unique(np.linspace(1, n, 200).astype(int))
-    before = np.maximum(steps - WINDOW, 0)
-    shares = (path.updates[steps] - path.updates[before]) / (steps - before)
-    lines = [
-        marks.line(steps, shares, f"last {WINDOW}", marks.BLUE, ghost=True),
-        marks.line(steps, path.updates[steps] / steps, "all so far", marks.GREY, dash="dot"),
-        marks.line([0, STEPS], [alpha] * 2, "α", dash="dash", width=1.5),
-    ]
-    share_axis = marks.axis("share", 0, 1.05, tickformat=".0%")
+    alpha, before = trail.settings["tail_fraction"], max(n - WINDOW, 0)
+    share = (path.updates[n] - path.updates[before]) / (n - before)
     loss, t = trail.losses[n - 1], path.threshold[n - 1]
     outcome = "not above the threshold, so θ stays and t falls"
     if loss > t:
         outcome = f"above the threshold, so θ moves and t {'rises' if alpha < 1 else 'stays'}"
     sentence = (
         f"Sample {n:,}'s loss is {outcome}. Rises and falls of t cancel when {percent(alpha)} of "
-        f"samples, the share α, are above it. Lately {shares[-1]:.1%} have been."
+        f"samples, the share α, are above it. Of the last {n - before}, {share:.1%} were."
     )
     return Picture(
-        {
-            "samples": _recent_losses(trail, n),
-            "share": Figure("Share of samples that update θ", lines, STEP_AXIS, share_axis),
-            "update": Table("This step", _sums(trail, n)),
-        },
+        {"samples": _recent_losses(trail, n), "update": Table("This step", _sums(trail, n))},
         "" if trail.notice else sentence,
         [
             Score("loss ℓ", loss, ".4f"),
             Score("threshold t", t, ".4f"),
-            Score("share that updates θ", shares[-1], ".1%"),
+            Score("share that updates θ", share, ".1%"),
         ],
         notice=trail.notice,
         moment=moment(n, STEPS),
@@ -136,7 +125,7 @@ VIEW = View(
     label="One step",
     question="What does one sample do?",
     controls=(*problem.CONTROLS, "first_step"),
-    grid=("samples update", "samples share"),
+    grid=("samples update",),
     run=run,
     draw=draw,
     equations=problem.EQUATIONS,
