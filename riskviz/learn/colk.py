@@ -94,10 +94,6 @@ class Learner:
         """The number of steps on which the dictionary limit overspent ε."""
         return int(self._state["forced_steps"][0])
 
-    @property
-    def misses(self) -> np.ndarray:
-        return np.zeros(101)
-
     def learn(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> np.ndarray:

@@ -19,9 +19,6 @@ from riskviz.learn.kernels import between, column, inlined
 from riskviz.learn.losses import loss_and_slope
 from riskviz.learn.risk_rules import Trackers, ramped_tilt, track, weigh
 
-MISSES = np.linspace(-5, 5, 101)
-
-
 # For steps that call much code: compiled on their own, they would optimise all of it once more.
 pasted = compiled(inline="always")
 

@@ -147,4 +147,3 @@ class Settings:
 COLK = by_name(*(Setting(each.name, *each.metadata["declared"]) for each in fields(Settings)))
 _CODES = [each.metadata.get("codes", {None: math.inf}) for each in fields(Settings)]
 _PACKED = np.dtype([(f.name, "i8" if "codes" in f.metadata else "f8") for f in fields(Settings)])
-CHOICES = {"kernel": ("gaussian", "polynomial")}
