@@ -97,7 +97,7 @@ OBJECTIVES = {
     "cvar": (
         r"\text{The poster's risk, in the slides' loop:}",
         r"\min\; \mathrm{CV@R}_a(\ell)",
-        r"w = A / a, \quad t \leftarrow t - \gamma\, (1 - A / a)",
+        rf"w = A / a, \quad t \leftarrow t - {THRESHOLD_STEP}\, (1 - A / a)",
     ),
 }
 
