@@ -60,8 +60,8 @@ def draw(trail: Trail, frame: int) -> Picture:
         {"samples": _recent_losses(trail, n), "update": Table("This step", _sums(trail, n))},
         "" if trail.notice else sentence,
         [
-            Score("loss ℓ", loss, ".4f"),
-            Score("threshold t", t, ".4f"),
+            Score("loss ℓ", loss, ".4g"),
+            Score("threshold t", t, ".4g"),
             Score("share that updates θ", share, ".1%"),
         ],
         notice=trail.notice,
