@@ -1,5 +1,6 @@
 """The side panel's controls, as the plain data that the browser draws."""
 
+from functools import lru_cache
 from typing import Any
 
 from riskviz.lessons.kit import Choice, Number, Parameter, Subset
@@ -24,8 +25,13 @@ def _control(parameter: Parameter, value: Any) -> dict[str, Any]:
         case Subset():
             kind, options = "subset", [(option, option) for option in parameter.options]
         case Number() if parameter.name != "seed":
-            kind, options = "slider", [(x, parameter.describe(x)) for x in parameter.stops(value)]
+            kind, options = "slider", _stops(parameter, value)
         case _:
             kind, options = "number", []
     words = {"label": parameter.label, "help": parameter.help, "text": parameter.describe(value)}
     return {"name": parameter.name, "kind": kind, "value": value, "options": options, **words}
+
+
+@lru_cache(maxsize=128)  # a move leaves the other sliders as they were
+def _stops(slider: Number, value: float) -> list[tuple[float, str]]:
+    return [(stop, slider.describe(stop)) for stop in slider.stops(value)]

@@ -37,7 +37,7 @@ def of_settings(session: Session) -> Scene:
         "questionHtml": with_terms(view.question),
         "grid": list(view.grid),
         "equationsHtml": equations(lesson, settings),
-        "controls": _plain(controls(session)),
+        "controls": controls(session),
         "only": session.only,
         "presets": list(presets),
         "preset": next((name for name, each in presets.items() if each == settings), ""),

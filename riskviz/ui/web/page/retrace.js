@@ -7,9 +7,12 @@ const isList = (value) => Array.isArray(value) || ArrayBuffer.isView(value);
 const same = (a, b) =>
   isList(a) && isList(b) ? a.length === b.length && a.every((item, i) => same(item, b[i])) : Object.is(a, b);
 
-// All of a figure but its numbers. Plotly hides an empty trace, so emptiness is part of it.
+// Plotly hides an empty trace, and only a full redraw would bring it back. A gap draws nothing too.
+const neverEmpty = (trace) => (trace.type === "scatter" && !trace.x.length ? { ...trace, x: [NaN], y: [NaN] } : trace);
+
+// All of a figure but its numbers.
 const outline = ({ data, layout }) => JSON.stringify([layout, data.map((trace) => Object.entries(trace).map(
-  ([key, value]) => [key, NUMBERS.includes(key) && isList(value) ? value.length > 0 : value]))]);
+  ([key, value]) => [key, NUMBERS.includes(key) && isList(value) ? trace.x.length > 0 : value]))]);
 
 function retrace(plot, traces) {
   const subplot = plot._fullLayout._plots.xy;

@@ -40,6 +40,7 @@ PANELS.plot = class {
   set(content) {
     this.content = content;
     this.spec = unpack(content.spec, isDark());
+    this.spec.data = this.spec.data.map(neverEmpty);
     this.outline = outline(this.spec);
     setHtml(this.title, content.titleHtml);
     fillLegend(this.legend, this.spec.data);
