@@ -77,7 +77,7 @@ def test_a_prediction_is_judged_by_its_run_and_next_leads_on(page, server):
     open_page(page, f"{server.url}?lesson=tails&view={view.name}&seed=5")
     assert why not in page.locator(".rv-guide").inner_text()
     for answer, word in [(wrong, "No."), (right, "Yes.")]:
-        press(page, prediction.answers[answer])
+        page.locator(".rv-answers").get_by_text(prediction.answers[answer], exact=True).click()
         page.locator(".rv-verdict").get_by_text(word, exact=True).wait_for()
         assert page.locator(".rv-verdict").inner_text() == f"{word} {why}"
     assert driving.overflowing(page.locator(".rv-page")) == []

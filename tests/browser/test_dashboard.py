@@ -3,8 +3,6 @@
 import csv
 import io
 
-import pytest
-
 from riskviz import lessons
 from tests import driving
 from tests.browser.visiting import (
@@ -32,22 +30,24 @@ MARKS_NOW_AND_AFTER_A_FULL_REDRAW = """async () => {
 }"""
 
 
-@pytest.mark.parametrize("name", lessons.catalogue())
-def test_every_view_fits_a_laptop_and_every_slider_changes_what_is_plotted(page, server, name):
-    open_page(page, f"{server.url}?lesson={name}")
-    moved = set()
-    for index, view in enumerate(driving.views_of(name)):
-        choose(page, "views", index, f"{name}/{view.name}")
-        settle(page)
-        assert driving.overflowing(page.locator(".rv-page")) == [], view.name
-        moved |= move_every_slider(page, page.locator(".rv-page"), skip=moved)
-        assert not page.locator(".rv-toast").is_visible()
-        if view.frames > 1:
-            page.get_by_label("Training time").fill(str(view.frames // 2))
-            wait_for(page, frame=view.frames // 2)
-        quick, full = page.evaluate(MARKS_NOW_AND_AFTER_A_FULL_REDRAW)
-        assert quick == full, view.name
-    assert moved == driving.sliders_of(name)
+def test_every_view_fits_a_laptop_and_every_slider_changes_what_is_plotted(page, server):
+    open_page(page, f"{server.url}?lesson=tails")
+    root = page.locator(".rv-page")
+    for place, name in enumerate(lessons.catalogue()):
+        choose(page, "lessons", place, f"{name}/")
+        moved = set()
+        for index, view in enumerate(driving.views_of(name)):
+            choose(page, "views", index, f"{name}/{view.name}")
+            settle(page)
+            assert driving.overflowing(root) == [], (name, view.name)
+            moved |= move_every_slider(page, root, skip=moved)
+            assert not page.locator(".rv-toast").is_visible()
+            if view.frames > 1:
+                page.get_by_label("Training time").fill(str(view.frames // 2))
+                page.wait_for_function("n => drawn.scene.frame === n", arg=view.frames // 2)
+            quick, full = page.evaluate(MARKS_NOW_AND_AFTER_A_FULL_REDRAW)
+            assert quick == full, (name, view.name)
+        assert moved == driving.sliders_of(name)
 
 
 def test_a_drag_repaints_at_once_and_a_typed_value_retrains_or_is_refused(page, server):

@@ -13,7 +13,7 @@ function reader(page) {
     sections().forEach((each, index) => each.classList.toggle("rv-current", index === section));
   };
   const follow = () => {
-    if (!chapter) return;
+    if (!chapter || page.root.ariaBusy || page.line.awaits("open")) return; // this text is on its way out
     const line = element.scrollTop + Math.min(element.scrollTop, READING_LINE * element.clientHeight);
     const section = Math.max(0, sections().findLastIndex((each) => each.offsetTop <= line));
     if (section === reading) return;
@@ -45,6 +45,7 @@ function reader(page) {
         if (fill(element, chapter, build)) reading = undefined;
       }
       if (!chapter || scene.section === reading || (reading !== undefined && page.line.awaits("read"))) return;
+      clearTimeout(timer);
       mark(scene.section);
       element.scrollTop = scene.section ? sections()[scene.section].offsetTop : 0;
       turnedTo = element.scrollTop;
