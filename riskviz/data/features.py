@@ -55,8 +55,15 @@ class Column:
     def labels(self) -> tuple[np.ndarray, list[str]]:
         """Codes, −1 where missing, and the names that they index, in order."""
         if self.kind == "text":
-            codes, levels = pd.factorize(self.cells.map(str, na_action="ignore"))
-            names = np.array([level.strip() or None for level in levels], dtype=object)
+            cells = (
+                self.cells.map(str, na_action="ignore")
+                if self.cells.dtype == object
+                else self.cells
+            )
+            codes, levels = pd.factorize(cells)
+            names = np.array(
+                [str(level).strip() or None for level in levels.tolist()], dtype=object
+            )
             merged, distinct = pd.factorize(names, sort=True)
             return np.append(merged, -1)[codes], list(distinct)
         codes, levels = pd.factorize(self.cells.where(~np.isnan(self.numbers)), sort=True)
@@ -77,7 +84,8 @@ class Column:
             counts = np.bincount(self.labels[0][rows] + 1, minlength=1)
             present, seen = counts[1:].sum(), np.count_nonzero(counts)
         else:
-            values = self.numbers[rows][~np.isnan(self.numbers[rows])]
+            values = self.numbers[rows]
+            values = values[~np.isnan(values)]
             present, seen = len(values), 1 + (values != values[:1]).any()
         if not present:
             return "it has no values in the training rows"
@@ -114,7 +122,7 @@ def encode(
             f"{rows:,} rows of {sum(widths):,} encoded features exceed the limit of "
             f"{MAX_ENCODED_CELLS:,} numbers. Choose fewer features, text columns above all."
         )
-    X = np.empty((rows, sum(widths)))
+    X = np.empty((rows, sum(widths)), order="F")
     is_level = np.repeat([c in levels for c in features], widths)
     if levels:
         codes = np.column_stack([column.labels[0] for column in levels])
@@ -127,7 +135,9 @@ def encode(
     numeric = (column for column in features if column not in levels)
     for position, column in zip(np.flatnonzero(~is_level), numeric, strict=True):
         X[:, position] = _filled(column, train, report)
-    return X, [name for c in features for name in (levels[c].values() if c in levels else [c.name])]
+    return np.ascontiguousarray(X), [
+        name for c in features for name in (levels[c].values() if c in levels else [c.name])
+    ]
 
 
 def _filled(column: Column, train: np.ndarray, report: list[str]) -> np.ndarray:

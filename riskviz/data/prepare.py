@@ -67,7 +67,7 @@ def prepare_table(
     _check_target(y, parts, target, class_names, report)
     chosen = _choose_features(frame, target, features, parts[0], report)
     X, names = encode(chosen, parts[0], report)
-    train, validation, test = ((X[rows], y[rows]) for rows in parts)
+    train, validation, test = ((X.take(rows, axis=0), y[rows]) for rows in parts)
     return PreparedTable(
         *train,
         *validation,

@@ -13,53 +13,24 @@ import numpy as np
 import pandas as pd
 from bs4 import UnicodeDammit
 
-from riskviz.data.reading import arithmetic, body, layout, rows, workbook
-from riskviz.data.reading.report import (
-    MAX_BYTES,
-    Line,
-    Note,
-    Options,
-    Reading,
-    Remedy,
-    TableError,
-    check_size,
-)
+from riskviz.data.reading import body, layout, report, rows, workbook
+from riskviz.data.reading.report import MAX_BYTES, Note, Options, Reading, Remedy, TableError
 from riskviz.data.wording import quoted
 
-__all__ = [
-    "CHOICES",
-    "MAX_BYTES",
-    "Line",
-    "Note",
-    "Reading",
-    "Remedy",
-    "TableError",
-    "inspect_upload",
-    "read_table",
-    "read_upload",
-]
+__all__ = ["CHOICES", "MAX_BYTES", "Reading", "TableError", "inspect_upload", "read_table"]
 
+_ENCODINGS = {"utf-8": "UTF-8", "utf-16-le": "UTF-16", "cp1252": "Western European"}
+_SCRIPTS = {
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp932": "Japanese",
+    "gbk": "Chinese",
+}
 CHOICES: dict[str, dict[Any, str]] = {
-    "separator": {
-        ",": "comma",
-        ";": "semicolon",
-        "\t": "tab",
-        "|": "bar",
-        " ": "spaces",
-        rows.ONE_COLUMN: "none",
-    },
+    "separator": rows.SEPARATORS | {rows.SPACES: "spaces", rows.ONE_COLUMN: "none"},
     "decimal": {".": "point", ",": "comma"},
     "dayfirst": {True: "day first", False: "month first"},
-    "encoding": {
-        "utf-8": "UTF-8",
-        "utf-16-le": "UTF-16",
-        "cp1252": "Western European",
-        "cp1250": "Central European",
-        "cp1251": "Cyrillic",
-        "cp932": "Japanese",
-        "gb18030": "Chinese",
-        "cp949": "Korean",
-    },
+    "encoding": _ENCODINGS | _SCRIPTS,
 }
 SHOWN_LINES = 40
 _NOT_A_TABLE = re.compile(
@@ -106,15 +77,15 @@ def read_upload(content: bytes | memoryview, name: str, **options: Any) -> pd.Da
 def inspect_upload(content: bytes | memoryview, name: str, **options: Any) -> Reading:
     """Like `read_upload`, but tells how the file was read, and returns a refusal too."""
     listed = {option: _as_list(options.get(option)) for option in ("missing", "text")}
-    reading, text, roles = Reading(Options(**options | listed)), "", None
+    reading, text = Reading(Options(**options | listed)), ""
     try:
         _check_options(reading.given)
-        check_size(len(content))
+        report.check_size(len(content))
         text = _as_text(bytes(content), reading)
-        roles = _read(text, reading)
+        reading.frame = _read(text, reading)
     except TableError as error:
         reading.refusal = Note(f"{name}: {error.note.text}", error.note.remedies)
-    reading.lines = _shown_lines(text, roles)
+    reading.lines = _shown_lines(text, reading)
     return reading
 
 
@@ -144,7 +115,7 @@ def _as_text(content: bytes, reading: Reading) -> str:
             content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
         except (OSError, EOFError, zlib.error) as error:
             raise TableError("The compressed file is damaged or cut short.") from error
-        check_size(len(content), what="Unpacked, the file")
+        report.check_size(len(content), what="Unpacked, the file")
     given = reading.given
     reading.chosen |= {"header": given.header, "decimal": given.decimal, "missing": given.missing}
     if content.startswith(b"PK\x03\x04"):
@@ -174,60 +145,40 @@ def _decode(content: bytes, reading: Reading) -> str:
     if decoded.original_encoding in ("cp1252", "latin-1"):
         reading.note(
             "Read as Western European text. If letters look wrong, choose another encoding.",
-            *(Remedy(CHOICES["encoding"][name], encoding=name) for name in ("cp1250", "cp1251")),
+            *(Remedy(label, encoding=name) for name, label in _SCRIPTS.items()),
         )
     return decoded.unicode_markup or ""
 
 
-def _read(text: str, reading: Reading) -> np.ndarray:
-    """Set the reading's frame, and return the role of each line."""
+def _read(text: str, reading: Reading) -> pd.DataFrame:
     given = reading.given
     separator = "\t" if reading.sheets else given.separator
     if hint := re.match(r'"?sep=([^\w"\n])"?[,;\t]*$', text, re.MULTILINE):  # Excel's convention
         text, separator = text[hint.end() :], separator or hint[1]
+        reading.skipped.add(1)
     separator = separator or rows.find_separator(text, given.decimal, given.header or 1)
     if not reading.sheets:
         reading.chosen["separator"] = separator
     if separator == rows.SPACES:
         text = text.replace("\t", " ")
-    table = layout.find_table(text, separator, reading)
-    frame, first_is_unnamed = body.parse(table, separator, reading)
-    frame = arithmetic.mark_codes(arithmetic.drop_totals(frame, reading), reading)
-    if frame.empty:
-        raise TableError("There are no rows of data.")
-
-    roles = np.zeros(text.count("\n") + 1, dtype=np.int8)
-    roles[frame.index] = 1
-    for row in filter(None, [table.header, *table.rows]):
-        roles[row.line : row.next_line] = 2 if row is table.header else roles[row.line]
-    frame = frame.reset_index(drop=True)
-    for name, column in frame.select_dtypes(float).items():
-        values = column.to_numpy()
-        if (values == values.round()).all() and np.abs(values).max() < 2**53:
-            frame[name] = values.astype("int64")
-    first = frame.iloc[:, 0]
-    if first_is_unnamed and first.dtype.kind in "iO" and first.is_unique:
-        frame = frame.set_index(first.name).rename_axis(None)
-        example = quoted(first.iloc[0])
-        reading.note(
-            f"The unnamed first column ({example}, …) holds row names, so it is no feature."
-        )
+    frame = body.parse(layout.find_table(text, separator, reading), separator, reading)
     frame.attrs["notes"] = list(map(str, reading.notes))
-    reading.frame = frame
-    return roles
+    return frame
 
 
-def _shown_lines(text: str, roles: np.ndarray | None) -> list[Line]:
-    """The first lines, and then the first of those further down that are not data."""
-    later = [] if roles is None else np.flatnonzero(roles[SHOWN_LINES + 1 :] != 1) + SHOWN_LINES + 1
-    numbers = [*range(1, SHOWN_LINES + 1), *map(int, later[:SHOWN_LINES])]
-    lines = text.split("\n", numbers[-1])[:-1]
-    names = ("skipped", "data", "header")
-    return [
-        Line(n, lines[n - 1][:1_000], "" if roles is None else names[roles[n]])
-        for n in numbers
-        if n <= len(lines)
-    ]
+def _shown_lines(text: str, reading: Reading) -> list[report.Line]:
+    """The first lines, and the last that were skipped."""
+    header = reading.chosen.get("header") or 1
+    numbers = sorted({*range(1, SHOWN_LINES + 1), header, *sorted(reading.skipped)[-SHOWN_LINES:]})
+    lines = ["", *text.split("\n", min(numbers[-1], len(text)))[:-1]]
+
+    def role(number: int) -> str:
+        if number in reading.skipped or not lines[number].strip(",;|\t "):
+            return "skipped"
+        is_header = number == header and reading.chosen["header"]
+        return "header" if is_header else "" if reading.refusal else "data"
+
+    return [report.Line(n, lines[n][:1_000], role(n)) for n in numbers if n < len(lines)]
 
 
 AmbiguousTableError = TableError

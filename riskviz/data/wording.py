@@ -1,7 +1,6 @@
 """Users' text and counts, as messages give them."""
 
 from collections.abc import Iterable
-from itertools import groupby
 
 
 def quoted(text: object) -> str:
@@ -32,12 +31,3 @@ def unique_names(names: Iterable[object]) -> list[str]:
             candidate = f"{base} ({copy})"
         result[candidate] = None
     return list(result)
-
-
-def spanned(lines: Iterable[int]) -> str:
-    """Rising line numbers, as in "lines 1–3, 7"."""
-    lines = list(lines)
-    runs = [[n for _, n in run] for _, run in groupby(enumerate(lines), lambda p: p[1] - p[0])]
-    spans = [f"{run[0]}–{run[-1]}" if run[1:] else f"{run[0]}" for run in runs[:5]]
-    rest = f" and {sum(map(len, runs[5:])):,} more" if runs[5:] else ""
-    return f"{'lines' if lines[1:] else 'line'} {', '.join(spans)}{rest}"

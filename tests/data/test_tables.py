@@ -272,7 +272,7 @@ def test_limits(monkeypatch):
         (sparse.getvalue(), "1,000,000 rows and 702 columns"),
         (wide + ",1\n", "2,001 columns"),
         ("word " * 200_000, "Line 1"),
-        (f"{wide}\n" * 30 + "1\n" * 20_000, "cells"),
+        (f"{wide}\n" * 30 + "1,1\n" * 20_000, "cells"),
     ]:
         with pytest.raises(TableError, match=message):
             read(content)

@@ -1,4 +1,4 @@
-"""Turn the table's rows into a DataFrame of named, typed columns, indexed by line."""
+"""Split the table's rows into named columns, and give each its type."""
 
 import io
 import re
@@ -7,120 +7,104 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from riskviz.data.reading import columns
-from riskviz.data.reading.cells import CODE, MISSING_VALUE, TWO_READINGS, decimal_marks, kind
+from riskviz.data.reading import arithmetic, columns
+from riskviz.data.reading.cells import CODE, MISSING_VALUE, are_plain, kind, plain
 from riskviz.data.reading.layout import Block
 from riskviz.data.reading.report import Reading, Remedy, TableError, check_shape
-from riskviz.data.reading.rows import SPACES, spread
+from riskviz.data.reading.rows import SPACES
 from riskviz.data.wording import counted, listed, quoted, unique_names
 
 SAMPLE_ROWS = 1_000
 
 
-def parse(table: Block, separator: str, reading: Reading) -> tuple[pd.DataFrame, bool]:
-    """The frame, and whether its first column alone had no name."""
-    names = _names(table, separator, reading)
-    _check_rows(table, len(names), separator)
-    spans = [(row.line, row.next_line, row.alike.count("\n")) for row in table.rows]
-    lines = np.concatenate(
-        [np.r_[line, end : end + more] if more else [line] for line, end, more in spans]
-    )
+def parse(table: Block, separator: str, reading: Reading) -> pd.DataFrame:
+    given = _names(table, separator, reading)
+    _check_rows(table, len(given), separator)
+    names = unique_names(given)
+    if renamed := [new for old, new in zip(given, names, strict=True) if old and old != new]:
+        reading.note(f"Numbered the repeated column names: {listed(renamed)}.")
+    lines = np.concatenate([row.starts for row in table.rows])
     check_shape(len(lines), len(names))
+    content = "".join(
+        [f"x{separator}" * (len(names) - 1), "x\n", *(r.text + r.alike for r in table.rows)]
+    ).encode()
 
-    def read(texts: list[str], kept: list[int], **options: object) -> pd.DataFrame:
-        content = "".join([separator.join(map(str, range(len(names)))), "\n", *texts]).encode()
+    def read(kept: list[str], **options: object) -> pd.DataFrame:
+        style = {"skipinitialspace": True, "skip_blank_lines": False, "keep_default_na": False}
+        sep = r"\s+" if separator == SPACES else separator
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            frame = pd.read_csv(
+            return pd.read_csv(
                 io.BytesIO(content),
-                sep=r"\s+" if separator == SPACES else separator,
+                sep=sep,
+                header=0,
+                names=names,
                 usecols=kept,
                 index_col=False,
-                skipinitialspace=True,
-                skip_blank_lines=False,
-                keep_default_na=False,
-                **options,
+                **style | options,
             )
-        return frame.set_axis(kept, axis=1)
 
-    # A sample shows which columns pandas' fast number parser can be trusted with.
-    texts, everything = (
-        [t for row in table.rows for t in (row.text, row.alike)],
-        list(range(len(names))),
-    )
-    records = [t for row in table.rows for t in (row.text, *re.findall(".*\n", row.alike))]
-    sample = read(spread(records, SAMPLE_ROWS), everything, dtype=object, na_filter=False)
-    cells = [list(set(column) - MISSING_VALUE) for column in sample.to_numpy().T]
-    habits = _habits(cells, separator, reading)
-    decimal = reading.chosen["decimal"] = habits.decimal or "."
-    plain = re.compile(rf"(?:(?!(?:{CODE.pattern})\n)[-+]?\d*[{decimal}]?\d+(?:[eE][-+]?\d+)?\n)++")
-    distinct = unique_names(names)
-    fast = [
-        c
-        for c in everything
-        if (habits.decimal or habits.point_is_usual or not any("." in text for text in texts))
-        and distinct[c] not in reading.given.text
-        and plain.fullmatch("\n".join([*cells[c], ""]))
-    ]
-    frame = read(
-        texts,
-        everything,
-        decimal=decimal,
-        dtype={str(c): object for c in set(everything) - set(fast)},
-        na_values={str(c): MISSING_VALUE for c in fast},
-    )
-    if late := [c for c in fast if frame[c].dtype.kind not in "if"]:
-        frame[late] = read(texts, late, dtype=object, na_filter=False)
-    frame.index = pd.Index(lines, name="line")
-    typed = {}
-    for c, column in frame.items():
-        if names[c] or cells[c] or not column.isin(["", np.nan]).all():
-            name = distinct[c]
-            typed[name] = columns.typed(column.rename(name), reading, habits)
-    if renamed := [new for old, new in zip(names, distinct, strict=True) if old and old != new]:
-        reading.note(f"Numbered the repeated column names: {listed(renamed)}.")
-    only_unnamed = (
-        distinct[0] in typed and not names[0] and sum(map(bool, names)) == len(typed) - 1 > 0
-    )
-    return pd.DataFrame(typed, copy=False), only_unnamed
+    # The first rows show which columns pandas' fast number parser can be trusted with.
+    sample = read(names, dtype=object, nrows=SAMPLE_ROWS).to_numpy().T
+    cells = {name: list(set(c) - MISSING_VALUE) for name, c in zip(names, sample, strict=True)}
+    decimals = columns.settled_marks(list(cells.values()), separator, reading.given.decimal)
+    decimal = reading.chosen["decimal"] = decimals.get(".", ".")
+    trusted = set(names) - set(reading.given.text) if decimals or b"." not in content else set()
+    fast = {
+        name
+        for name in trusted
+        if are_plain(cells[name], decimal) and not any(map(CODE.fullmatch, cells[name]))
+    }
+    as_text = dict.fromkeys(set(names) - fast, object)
+    raw = read(names, decimal=decimal, dtype=as_text, na_values=dict.fromkeys(fast, MISSING_VALUE))
+    if late := [name for name in names if name in fast and raw[name].dtype.kind not in "if"]:
+        raw[late] = read(late, dtype=object)
+    raw.index = pd.Index(lines, name="line")
+
+    unnamed = [name for name, old in zip(names, given, strict=True) if not old]
+    raw = raw.drop(columns=[name for name in unnamed if raw[name].isin([""]).all()])
+    frame = _typed(raw, decimals, reading)
+    first = frame.iloc[:, 0]
+    holds_names = first.dtype.kind in "iO" and first.is_unique and frame.shape[1] > 1
+    if holds_names and [name for name in unnamed if name in frame] == names[:1]:
+        reading.note(f"The unnamed first column ({quoted(first.iloc[0])}, …) holds row names.")
+        return frame.set_index(first.name).rename_axis(None)
+    return frame.reset_index(drop=True)
 
 
-def _habits(cells: list[list[str]], separator: str, reading: Reading) -> columns.Habits:
-    marks = set(decimal_marks(cell for column in cells for cell in spread(column, 50)))
-    # 955 beside 1.360: a program that keeps a last zero after a decimal point writes 955.000.
-    grouped = any(
-        all(TWO_READINGS.fullmatch(cell) for cell in column if "." in cell)
-        and any(cell.endswith("0") and "." in cell for cell in column)
-        and any(cell.isdigit() and len(cell) in (2, 3) for cell in column)
-        for column in cells
+def _typed(raw: pd.DataFrame, decimals: dict[str, str], reading: Reading) -> pd.DataFrame:
+    earlier = len(reading.notes)
+    frame = pd.DataFrame(
+        {n: columns.typed(c, reading, decimals) for n, c in raw.items()}, copy=False
     )
-    point_is_usual = separator != ";" and "," not in marks and not grouped
-    proved = marks.pop() if len(marks) == 1 else None
-    return columns.Habits(reading.given.decimal or proved, point_is_usual)
+    if totals := arithmetic.find_totals(frame, reading):
+        # A total's label may have stood among numbers or dates, so the typing starts afresh.
+        del reading.notes[earlier:]
+        reading.skip(totals, "as totals of the other rows", Remedy("Keep as data", totals=False))
+        frame = pd.DataFrame(
+            {n: columns.typed(c, reading, decimals) for n, c in raw.drop(totals).items()}
+        )
+    arithmetic.mark_codes(frame, reading)
+    for name, column in frame.select_dtypes(float).items():
+        if ((values := column.to_numpy()) == values.round()).all() and abs(values).max() < 2**53:
+            frame[name] = values.astype("int64")
+    return frame
 
 
 def _names(table: Block, separator: str, reading: Reading) -> list[str]:
     """One a column, empty where the file gives none."""
-    rows = table.rows
+    rows, width = table.rows, max(row.extent for row in table.rows)
     if table.header is None:
-        return [""] * max(row.extent for row in rows)
-    names = [" ".join(columns.plain(name).split()) for name in table.header.cells]
-    if table.units and table.units[-1].extent == 1:
-        names[0] = table.units[-1].cells[0]  # pandas names its index on a line of its own
-    if (
-        any(len(row.cells) <= len(names) for row in rows)
-        or max(r.extent for r in rows) != len(names) + 1
-    ):
-        return names
+        return [""] * width
+    names = [" ".join(plain(name).split()) for name in table.header.cells]
+    one_short = width == len(names) + 1 and all(len(row.cells) >= width for row in rows)
     # 1,2,50 under id,price is far more often a comma in a value than a missing name.
-    parted = re.compile(r", |^[^.]*\d,\d[^.]*$")
-    if separator == "," and all(parted.search(row.text) and row.text[0] != '"' for row in rows):
+    parted = all(re.match(r'(?!")(.*, |[^.]*\d,\d[^.]*$)', row.text) for row in rows)
+    if not one_short or (separator == "," and parted):
         return names
     labels = {row.cells[0] for row in rows}
     if len(labels) == len(rows) and all(kind(c) == "word" or c.isdigit() for c in labels):
-        return ["", *names]  # R's row names
-    reading.note(
-        f"Line {table.header.line} is one name short, so the last column has none. Check that the others fit."
-    )
+        return ["", *names]  # as R writes row names
+    reading.note(f"The header is one name short, so the last of the {width} columns has none.")
     return [*names, ""]
 
 
@@ -134,9 +118,8 @@ def _check_rows(table: Block, width: int, separator: str) -> None:
         if row.extent > width:
             raise TableError(
                 f"Line {row.line} has {row.extent} values, but the table has "
-                f"{counted(width, 'column')}: {quoted(row.text.strip())}. Put quotes round any "
-                "value that holds the separator, or give every column a name.",
-                Remedy("Number the columns instead", header=False),
+                f"{counted(width, 'column')}. Put quotes round any value that holds the separator.",
+                Remedy("Number the columns instead of naming them", header=False),
             )
         if separator == SPACES and len(row.cells) < width:
             raise TableError(

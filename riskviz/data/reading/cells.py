@@ -1,7 +1,9 @@
 """How people spell a number, a date or a missing value in one cell."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
+
 from functools import lru_cache
 
 MISSING = frozenset(
@@ -15,8 +17,7 @@ PLACEHOLDER = re.compile(r"[-–—.…:*?/_]+|#[^\da-z\s][^a-z\s]+|(?i:n\.?a\.?
 CLOCK = re.compile(r"-?\d+:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?")
 DATE = re.compile(
     r"(?:[12]\d{3}(?:[-/.]\d\d?[-/.]\d\d?|[-/](?:0[1-9]|1[0-2]))"
-    r"|(?P<first>[0-3]?\d)(?P<mark>[-/]|\.(?=\d\d?\.\d{4}|(?<=\d\d\.)(?:0[1-9]|1[0-2])))"
-    r"(?P<second>[0-3]?\d)(?P=mark)(?:\d\d){1,2}"
+    r"|[0-3]?\d[-/][0-3]?\d[-/](?:\d\d){1,2}|\d\d?\.\d\d?\.\d{4}|[0-3]\d\.(?:0[1-9]|1[0-2])\.\d\d"
     r"|\d\d?[ -]?[A-Za-z]{3,9}[ -]?(?:\d\d){1,2}|[A-Za-z]{3,9} \d\d?, \d{4}"
     r"|(?:\d\d/|[A-Za-z]{3,9}[ -])(?:19|20)\d\d)"
     r"(?:(?:T|,? +)\d\d?:\d\d[\d:.]* ?(?:[AaPp][Mm]|Z|UTC|[-+]\d\d(?::?\d\d)?)?)?"
@@ -24,17 +25,21 @@ DATE = re.compile(
 # A postcode, a long identifier or a code like 12E3, which would be changed as a number.
 CODE = re.compile(r"0\d{3,}|9\d{15}|\d{17,}|\d+E\d+|\d\d+e\d+")
 # 1,234 and 1.234 are each a thousand times larger with the other decimal mark.
-TWO_READINGS = re.compile(r"[^\d.,]*[1-9]\d{0,2}[.,]\d{3}(?![\d.,]|[eE][-+]?\d).*")
+TWO_READINGS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 CURRENCIES = "$€£¥₹₩₽₺₪฿"
 _SPACE = "[ \xa0\u202f\u2009]"
+_PLAIN = {
+    mark: re.compile(rf"(?ai)[-+]?(?:(?:\d*+[{mark}])?\d++(?:e[-+]?\d++)?|inf|infinity)")
+    for mark in ".,"
+}
 _NUMBER = {
     decimal: re.compile(
         rf"(?P<sign>[-−–+(]?)(?P<before>(?:[A-Z]{{0,2}}[{CURRENCIES}]|[A-Z]{{3}}(?={_SPACE}))?)"
         rf"{_SPACE}*(?P<inner_sign>[-−(]?)(?=[{decimal}]?\d)"
         rf"(?P<whole>[1-9]\d{{0,2}}(?:(?:,\d\d)*(?:[{group}'’]|{_SPACE})\d{{3}})+|\d*)"
         rf"(?:[{decimal}](?P<fraction>\d*))?(?P<exponent>[eE][-+]?\d+)?{_SPACE}*"
-        rf"(?P<after>(?:[%‰°{CURRENCIES}]|[^\W\d_])(?:[/°{CURRENCIES}]|[^\W\d_]){{0,9}}\.?)?"
+        rf"(?P<after>(?:[%‰°{CURRENCIES}]|[^\W\d_])(?:[/°{CURRENCIES}]|[^\W\d_]){{0,9}}(?:\.|(?<=m)[23])?)?"
         rf"(?P<last_sign>[-)]?)"
     )
     for decimal, group in (".,", ",.")
@@ -43,21 +48,29 @@ _NUMBER = {
 
 def quantity(cell: str, decimal: str) -> tuple[float, str] | None:
     """The value and the unit of a cell such as `-.18`, `1 234,5`, `($12.50)` or `48 kg`."""
-    if cell.lstrip("+-").lower() in ("inf", "infinity") and cell[1] not in "+-":
-        return float(cell), ""
-    if not (match := _NUMBER[decimal].fullmatch(cell)):
+    if _PLAIN[decimal].fullmatch(cell):
+        return float(cell.replace(",", ".")), ""
+    if len(cell) > 64 or not (match := _NUMBER[decimal].fullmatch(cell)):
         return None
     sign, before, inner_sign, whole, fraction, exponent, after, last_sign = match.groups("")
     signs = sign + inner_sign + last_sign
-    if len(signs) > 1 and signs != "()" or signs in ("(", ")"):
+    if signs != "()" and (len(signs) > 1 or signs in ("(", ")")):
         return None
-    digits = whole if whole.isdigit() else re.sub(r"\D", "", whole)
+    digits = whole if whole.isdigit() else "".join(filter(str.isdigit, whole))
     value = float(f"{digits}.{fraction}{exponent}")
     return value if signs in ("", "+") else -value, before + after
 
 
-@lru_cache(maxsize=4096)
-def _short_kind(cell: str) -> str:
+def are_plain(cells: list[str], decimal: str) -> bool:
+    """Whether there are cells, and each is a number with no unit or grouping."""
+    return bool(cells) and all(map(_PLAIN[decimal].fullmatch, cells))
+
+
+@lru_cache(maxsize=256)
+def kind(cell: str) -> str:
+    """One of "missing", "date", "number", "measure" (a number with letters) and "word"."""
+    if _PLAIN["."].fullmatch(cell):
+        return "number"
     if cell in MISSING_VALUE or PLACEHOLDER.fullmatch(cell):
         return "missing"
     if DATE.fullmatch(cell) or CLOCK.fullmatch(cell):
@@ -67,16 +80,13 @@ def _short_kind(cell: str) -> str:
     return "word"
 
 
-def kind(cell: str) -> str:
-    """One of "missing", "date", "number", "measure" (a number with letters) and "word"."""
-    return _short_kind(cell) if len(cell) < 64 else "word"
+def plain(text: str) -> str:
+    """One spelling for text that looks the same: composed accents and ordinary spaces."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
 def decimal_marks(cells: Iterable[str]) -> list[str]:
     """The mark that each cell proves, by being a number with that mark alone."""
-    readings = (
-        [mark for mark in ".," if quantity(cell, mark)]
-        for cell in cells
-        if "." in cell or "," in cell
-    )
+    marked = (cell for cell in cells if "." in cell or "," in cell)
+    readings = ([mark for mark in ".," if quantity(cell, mark)] for cell in marked)
     return [marks[0] for marks in readings if len(marks) == 1]

@@ -1,161 +1,72 @@
 """Find the table among a file's rows: the longest run of one shape, under its header."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
-from itertools import groupby, takewhile, zip_longest
-from statistics import median_low
+from itertools import dropwhile, groupby, takewhile
 
 from riskviz.data.reading.cells import kind
 from riskviz.data.reading.report import Reading, Remedy, TableError
-from riskviz.data.reading.rows import Row, Rows, sample, spread
-from riskviz.data.wording import quoted, spanned
-
-SKIM_AFTER = 20  # rows of data
-_NEAR_VALUE = re.compile(r"[<>~≤≥ ]*-?\d")  # "<0.1" and "2023*" are faulty data, not names
-
-
-class Shape:
-    """What a row of the table is like, judged from the rows that hold most of the cells."""
-
-    def __init__(self, rows: list[Row]) -> None:
-        rows, weights = spread(rows, 60), dict[int, list[int]]()
-        for row in rows:
-            numbers = sum(kind(cell) == "number" for cell in row.cells[:10])
-            weights.setdefault(row.extent, []).append(row.filled + 2 * numbers)
-        self.extent = max(weights, key=lambda n: (len(weights[n]) > 1, sum(weights[n]), n))
-        self.rows = [row for row in rows if row.extent >= self.extent]
-        lower = spread(self.rows[len(self.rows) // 2 :], 15)
-        self.filled = median_low(row.filled for row in lower)
-        self.lengths = {len(row.cells) for row in lower}
-        self.labels = [row.cells[0] for row in lower]
-        self.kinds = {}  # of the columns that hold values
-        for column, cells in enumerate(zip_longest(*(row.cells for row in lower), fillvalue="")):
-            votes = Counter(kind(cell) for cell in cells if kind(cell) != "missing")
-            best = max(votes, key=lambda name: (votes[name], name != "word"), default="word")
-            if best != "word":
-                self.kinds[column] = best
-        self.holds_years = 2 * sum(_are_years(self.values(row)) for row in lower) > len(lower)
-
-    def values(self, row: Row) -> list[str]:
-        return [cell for c, cell in enumerate(row.cells) if kind(cell) == self.kinds.get(c)]
-
-    def words(self, row: Row) -> list[str]:
-        """The cells that stand where values belong, but are none."""
-        cells = ((c, cell) for c, cell in enumerate(row.cells) if c in self.kinds)
-        return [cell for c, cell in cells if kind(cell) not in ("missing", self.kinds[c])]
-
-    def is_numbered(self, row: Row) -> bool:
-        """Whether it names columns by years, or by 0, 1, 2 as pandas does."""
-        values = self.values(row)
-        if len(values) > 2 and values == [str(position) for position in range(len(values))]:
-            return not all(map(str.isdigit, self.values(self.rows[-1])))
-        return _are_years(values) and not self.holds_years
-
-    def is_data(self, row: Row) -> bool:
-        if row.is_comment or not self.kinds:
-            return not row.is_comment and row.extent >= self.extent
-        return bool(self.values(row)) and not self.is_numbered(row)
-
-    def is_wide(self, row: Row) -> bool:
-        return 2 * row.filled + (not row.cells[0]) > self.filled
-
-    def is_prose(self, row: Row) -> bool:
-        """Whether it starts unlike any row of the table, as a title or a footnote does."""
-        first = row.cells[0]
-        if 0 in self.kinds:
-            return kind(first) == "word" and not _NEAR_VALUE.match(first)
-        labels = [label for label in self.labels if label != first] or [first]
-        unlike = len(first) > 2 * max(map(len, labels)) + 5 or ":" in set(first) - set(str(labels))
-        return unlike and row.filled < self.filled
-
-    def is_whole(self, row: Row) -> bool:
-        fits = self.is_wide(row) and len(row.cells) in self.lengths
-        return fits and self.is_data(row) and not self.is_prose(row)
-
-    def may_name(self, row: Row) -> bool:
-        if row.is_comment or not self.is_wide(row):
-            return False
-        if not self.kinds:  # Among words, a name is known by not recurring in its column.
-            others = (other.cells for other in self.rows if other.cells != row.cells)
-            return not any(a == b != "" for o in others for a, b in zip(row.cells, o, strict=False))
-        if self.is_data(row):
-            return not all(map(_NEAR_VALUE.match, self.words(row)))
-        # A header over R's row names is one cell short, so it may miss the only values.
-        return bool(self.words(row) or self.values(row)) or len(row.cells) == min(self.kinds)
-
-    def is_units(self, row: Row) -> bool:
-        """Whether it has neither a value nor a label, so that it says nothing about a case."""
-        labels = [cell for c, cell in enumerate(row.cells) if c not in self.kinds]
-        words = self.words(row)
-        if self.values(row) or not self.kinds or words and all(map(_NEAR_VALUE.match, words)):
-            return False
-        bracketed = bool(words) and all(word[0] in "([" for word in words)
-        return bracketed or all(kind(label) == "missing" for label in labels)
-
-
-def _are_years(cells: list[str]) -> bool:
-    years = all(re.fullmatch(r"(18|19|20|21)\d\d", cell) for cell in cells)
-    return years and len(cells) > 1 and sorted(set(cells)) in (cells, cells[::-1])
+from riskviz.data.reading.rows import Row, Rows, sample
+from riskviz.data.reading.shape import Shape
+from riskviz.data.wording import quoted
 
 
 @dataclass
 class Block:
-    above: list[Row]
     header: Row | None
-    units: list[Row]
     rows: list[Row]
-
-    @property
-    def size(self) -> int:
-        return sum(row.filled * (1 + row.alike.count("\n")) for row in self.rows)
 
 
 def find_table(text: str, separator: str, reading: Reading) -> Block:
     line = reading.given.header
-    rows = sample(text, separator, line + 1 if line else 1)
-    if not rows:
+    if not (rows := sample(text, separator, (line or 0) + 1)):
         raise TableError(f"There are no rows below line {line}." if line else "It holds no table.")
     if line:  # The table that was asked for may be a short one, above another.
         rows[3:] = takewhile(lambda row: not row.after_gap, rows[3:])
     shape = Shape(rows)
+    above = list(takewhile(lambda row: row.line < (line or 0), Rows(text, separator)))
     rows = _scan(Rows(text, separator, line or 1), shape)
     if line and rows[0].line != line:
         raise TableError(f"There are no column names on line {line}.")
 
-    blocks, start = list[Block](), 0
-    for end, row in enumerate(rows, start=1):
-        if row.line == line or not (shape.is_data(row) or end == len(rows) and not blocks):
-            continue
-        opening, start = rows[start:end], end
-        if not blocks:
-            blocks.append(_open(opening, rows[0] if line else _header(opening, shape), shape))
-        elif len(opening) == 1 and not row.after_gap:
-            blocks[-1].rows.append(row)
-        else:
-            _continue(blocks, opening, shape)
-    blocks[-1].rows += rows[start:]
+    blocks, opening = [Block(rows[0] if line else None, [])], []
+    for row in rows[bool(line) :]:
+        opening.append(row)
+        if shape.is_data(row):
+            old = blocks[-1]
+            if len(opening) > 1 or row.after_gap or not (old.header or old.rows):
+                header = _header(opening, shape)
+                titles = opening[: opening.index(header)] if header else opening[:-1]
+                if (old.rows or not line) and _starts_table(header, titles, old, above, shape):
+                    above += titles if header and not (old.header or old.rows) else []
+                    blocks.append(Block(header, []))
+                    del opening[: len(titles) + 1 if header else 0]
+            blocks[-1].rows += opening
+            opening = []
+    blocks[-1].rows += opening
     for block in blocks:
-        _trim(block, shape)
-    table = blocks[0] if line else max(blocks, key=lambda block: block.size)
-    if line is False and table.header and not table.header.is_comment:
-        table.rows[:0], table.units = [table.header, *table.units], []
-    if line is False:
-        table.header = None
-    above = takewhile(lambda row: row.line < line, Rows(text, separator)) if line else []
-    _report([*above, *rows], table, blocks, reading)
+        _trim(block, shape, above)
+    longest = max(blocks, key=lambda b: sum(row.filled * len(row.starts) for row in b.rows))
+    table = blocks[0] if line else longest
+    if line is False and table.header:
+        table = Block(None, table.rows if table.header.is_comment else [table.header, *table.rows])
+    _report(list(dict.fromkeys(above + rows)), table, blocks, reading)
     return table
 
 
+def _repeats(row: Row, earlier: list[Row]) -> bool:
+    """A printed report repeats its titles on every page, but for the page's number."""
+    return any(re.sub(r"\d", "", row.text) == re.sub(r"\d", "", r.text) for r in earlier[-10:])
+
+
 def _scan(source: Rows, shape: Shape) -> list[Row]:
-    rows, streak, names = list[Row](), 0, "\n"
+    rows, streak, names = list[Row](), 0, ""
     for row in source:
         rows.append(row)
-        if (shape.kinds or names == "\n") and not shape.is_whole(row) or len(rows) == 1:
-            if shape.may_name(row) and not (shape.kinds and shape.is_data(row)):
-                streak, names = 0, row.text
-        elif (streak := streak + 1) > SKIM_AFTER:
+        if names and shape.is_data(row) and (streak := streak + 1) > 20 and shape.is_wide(row):
             source.skim(row, but_not=names)
+        elif not names or (not shape.is_data(row) and shape.may_name(row)):
+            streak, names = 0, row.text
     return rows
 
 
@@ -163,104 +74,87 @@ def _header(opening: list[Row], shape: Shape) -> Row | None:
     """Of the rows down to the first with data, the lowest that names most columns."""
 
     def score(row: Row) -> tuple[int, int]:
-        names = [cell for cell in row.cells[: shape.extent] if cell]
+        names = list(filter(None, row.cells[: shape.extent]))
         return len(names), len(set(names))
 
-    candidates = list(filter(shape.may_name, opening))
-    if not candidates:  # Just above may be too few names, or numpy.savetxt's `# x,y`.
-        above, first = [opening[0], *opening][-2:]
-        if above.is_comment:
-            return above if len(above.cells) == len(first.cells) else None
-        is_short = 1 < above.filled and not shape.is_wide(above) and not first.after_gap
-        return above if is_short and above is not first else None
-    if shape.kinds and any(row.filled + 1 >= shape.extent for row in candidates[:-1]):
-        candidates = [row for row in candidates if not shape.is_data(row)]
+    *above, first = opening
+    candidates = list(filter(shape.may_name, above))
+    is_named = shape.kinds and any(row.filled + 1 >= shape.extent for row in candidates)
+    if not is_named and shape.may_name(first):
+        candidates.append(first)
+    if not candidates:  # Just above may be numpy.savetxt's `# x,y`, or too few names.
+        row = opening[-2] if above else first
+        is_short = row.filled > 1 and not shape.is_wide(row) and not first.after_gap
+        fits = len(row.cells) == len(first.cells) if row.is_comment else is_short
+        return row if above and fits else None
     most = max(map(score, candidates))
     *others, lowest = (row for row in candidates if score(row) == most)
-    if len(others) == 1 and others[0].next_line == lowest.line:
-        # Two rows alike are names and units, or names and a first case, unless one is a setting.
-        upper = others[0]
-        is_setting = any(kind(cell) in ("number", "date") for cell in upper.cells)
-        if upper.extent == lowest.extent and not is_setting and most[0] == most[1]:
-            return upper
+    # Two rows alike are names over units or over a first case, unless the upper is a setting.
+    if len(others) == 1 and not lowest.after_gap and others[0].extent == lowest.extent:
+        is_setting = any(kind(cell) in ("number", "date") for cell in others[0].cells)
+        return lowest if is_setting or most[0] > most[1] else others[0]
     return lowest
 
 
-def _open(opening: list[Row], header: Row | None, shape: Shape) -> Block:
-    if header is None:
-        titles = list(takewhile(lambda r: not shape.is_wide(r) or r.is_comment, opening[:-1]))
-        return Block(titles, None, [], opening[len(titles) :])
-    start = opening.index(header)
-    units = list(takewhile(shape.is_units, opening[start + 1 :]))
-    return Block(opening[:start], header, units, opening[start + 1 + len(units) :])
+def _starts_table(
+    header: Row | None, titles: list[Row], old: Block, top: list[Row], shape: Shape
+) -> bool:
+    """Whether a new table begins after a break, rather than the old one going on."""
+    if header is None or header.is_comment:  # Settings may stand above a table with no header.
+        return all(map(shape.starts_with_word, old.rows)) and bool(old.rows or not old.header)
+    if not old.rows:
+        return not old.header or (shape.is_data(old.header) and not shape.is_data(header))
+    titles = [row for row in titles if not row.is_comment]
+    if old.header and header.cells == old.header.cells:
+        return any(not _repeats(row, top) and not shape.is_wide(row) for row in titles)
+    if not any(map(shape.is_whole, old.rows)) or (old.header is None and len(old.rows) < 5):
+        return header.after_gap or not shape.is_data(header)
+    words, names = set(shape.words(header)), old.header or header
+    set_apart = header.after_gap or any(row.after_gap or shape.is_prose(row) for row in titles)
+    unlike = header.cells[0] in words or names.extent != header.extent or words & set(names.cells)
+    return not shape.is_data(header) and (set_apart or (len(words) > 1 and bool(unlike)))
 
 
-def _continue(blocks: list[Block], opening: list[Row], shape: Shape) -> None:
-    """Rows after a break go on with the table, unless they bring a header of their own."""
-    old, new = blocks[-1], _open(opening, _header(opening, shape), shape)
-    if new.header is None or new.header.is_comment:
-        is_new = False
-    elif old.header and new.header.cells == old.header.cells:
-        titles = {row.text for row in new.above if row.filled == 1 and not row.is_comment}
-        is_new = bool(titles - {row.text for row in old.above})
-        opening = opening if is_new else [r for r in new.above if r.text not in titles] + new.rows
-    elif not any(map(shape.is_whole, old.rows)) or old.header is None and len(old.rows) < 5:
-        is_new = new.header.after_gap or not shape.is_data(new.header)
-    elif shape.is_data(new.header):
-        is_new = False
-    else:
-        words, names = set(shape.words(new.header)), old.header or new.header
-        set_apart = new.header.after_gap or any(r.after_gap or shape.is_prose(r) for r in new.above)
-        unlike = shape.is_prose(new.header) or names.extent != new.header.extent
-        is_new = set_apart or len(words) > 1 and (unlike or bool(words & set(names.cells)))
-    if is_new:
-        old.rows += takewhile(lambda row: not row.after_gap and row.filled > 1, new.above)
-        blocks.append(new)
-    else:
-        old.rows += opening
+def _trim(block: Block, shape: Shape, top: list[Row]) -> None:
+    """Leave out titles or units at the start, comments and repeats within, footnotes at the end."""
+    rows, header = [row for row in block.rows if not row.is_comment], block.header
+    start = list(takewhile(shape.is_units if header else lambda r: not shape.is_wide(r), rows))
+    if header and start and start[-1].extent == 1 and shape.kinds.get(0) == "date":
+        header.cells[0] = start[-1].cells[0]  # pandas names its index on a line of its own
+    rows = rows[len(start) :]
 
+    def is_footnote(row: Row) -> bool:
+        return shape.is_prose(row) or (len(row.cells) == 1 < shape.extent and not shape.values(row))
 
-def _trim(block: Block, shape: Shape) -> None:
-    """Take footnotes off the end, and comments and repeated names out of the middle."""
-    names = block.header.cells if block.header else None
-    rows = [row for row in block.rows if not row.is_comment and row.cells != names]
-    whole = next((n for n in reversed(range(len(rows))) if shape.is_whole(rows[n])), len(rows))
-    rows[whole + 1 :] = takewhile(lambda row: not row.after_gap, rows[whole + 1 :])
-    while len(rows) > whole + 1 and (
-        shape.is_prose(rows[-1]) or len(rows[-1].cells) == 1 and not shape.is_data(rows[-1])
-    ):
-        rows.pop()
-    is_list = shape.extent == 1
-    block.rows = [row for row in rows if is_list or row.filled > 1 or not shape.is_prose(row)]
+    def is_interruption(row: Row) -> bool:
+        if header and row.cells == header.cells:
+            return True
+        is_lone = row.filled == 1 and shape.is_prose(row)
+        return is_lone or (not shape.is_data(row) and _repeats(row, top + start))
+
+    end = next((n for n in range(len(rows), 0, -1) if shape.is_whole(rows[n - 1])), len(rows))
+    last = list(takewhile(lambda row: not row.after_gap, rows[end:]))
+    rows[end:] = reversed(list(dropwhile(is_footnote, reversed(last))))
+    block.rows = [row for row in rows if not is_interruption(row)]
 
 
 def _report(rows: list[Row], table: Block, blocks: list[Block], reading: Reading) -> None:
     if not table.rows:
         raise TableError("There are no rows of data below the header.")
-    first, last = (table.header or table.rows[0]).line, table.rows[-1].line
-    reading.chosen["header"] = first if table.header else False
-    used = {table.header, *table.rows}
-
-    def place(row: Row) -> str:
-        if row in table.units:
-            return "under the header, as units"
-        if first < row.line < last:
-            return "among the rows"
-        return "above the table" if row.line < first else "below the table"
-
-    for where, group in groupby(
-        (row for row in rows if row not in used and row.line != first), place
-    ):
+    first, used = table.header or table.rows[0], {table.header, *table.rows}
+    reading.chosen["header"] = first.line if table.header else False
+    places = ("above the table", "under the header", "among the rows", "below the table")
+    bounds = (first.line, table.rows[0].line, table.rows[-1].line)
+    others = {block.header for block in blocks if block.rows}
+    unused = (row for row in rows if row not in used)
+    for place, group in groupby(unused, lambda row: sum(row.line > line for line in bounds)):
         skipped = list(group)
-        headers = [b.header.line for b in blocks if b.header in skipped and b.header and b.rows]
-        remedies = [Remedy(f"Read the table at line {n} instead", header=n) for n in headers[:3]]
-        if skipped[0] in table.units:
-            remedies = [Remedy("Take the names from there", header=skipped[0].line)]
-        lines = [
-            n for row in skipped for n in range(row.line, row.next_line + row.alike.count("\n"))
-        ]
-        start = quoted(skipped[0].text.strip(',;|\t "\n'))
-        reading.note(f"Skipped {spanned(lines)} {where}: {start}.", *remedies)
+        names = skipped[:1] if place == 1 else [row for row in skipped if row in others][-3:]
+        reading.skip(
+            [int(line) for row in skipped for line in row.starts],
+            f"{places[place]}: {quoted(', '.join(filter(None, skipped[0].cells)))}",
+            *(Remedy(f"Take line {row.line} as the header", header=row.line) for row in names),
+        )
     if not table.header and reading.given.header is None:
-        remedy = Remedy(f"Take the names from line {first}", header=first)
+        remedy = Remedy(f"Take line {first.line} as the header", header=first.line)
         reading.note("Found no header, so the columns are numbered.", remedy)

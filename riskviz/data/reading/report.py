@@ -72,9 +72,15 @@ class Reading:
     notes: list[Note] = field(default_factory=list)
     sheets: list[str] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
+    skipped: set[int] = field(default_factory=set)
 
     def note(self, text: str, *remedies: Remedy) -> None:
         self.notes.append(Note(text, remedies))
+
+    def skip(self, lines: list[int], why: str, *remedies: Remedy) -> None:
+        self.skipped.update(lines)
+        span = f"{len(lines):,} lines from {lines[0]} to {lines[-1]}"
+        self.note(f"Skipped {span if lines[1:] else f'line {lines[0]}'} {why}.", *remedies)
 
 
 def check_size(size: int, limit: int = MAX_BYTES, what: str = "The file") -> None:

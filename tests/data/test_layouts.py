@@ -1,0 +1,94 @@
+"""One table, as banks, instruments, statistics offices, R and spreadsheets surround it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from riskviz.data.tables import inspect_upload, read_upload
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def sales(rows, first):
+    rng = np.random.default_rng(rows)
+    keys = {
+        "label": ["".join(rng.choice(list("abcdefgh"), 7)).title() for _ in range(rows)],
+        "date": pd.date_range("2020-01-01", periods=rows),
+        "year": range(1950, 1950 + rows),
+    }
+    price, units = rng.uniform(10, 90, rows).round(2), rng.integers(10, 90, rows)
+    return pd.DataFrame({"key": keys[first], "price": price, "units": units})
+
+
+# H is the header, R all the rows, A and B their halves, and P and U the sums of the two columns.
+FORMS = {
+    "title": "Sales report\n\n{H}{R}",
+    "title with commas": "Sales, by shop, in 2024, final\n{H}{R}",
+    "title with a quote": '"Big" sales, "so far\n{H}{R}',
+    "padded settings": "Source,Bureau,\nUpdated,2020-01-02,\n{H}{R}",
+    "numeric settings": "Device,X1,\nGain,2.5,\nRows,30,\n{H}{R}",
+    "wide settings": "Station,Lat,Lon\nOslo,59.9,10.7\n\n{H}{R}",
+    "many settings": "".join(f"setting {n},{n}\n" for n in range(15)) + "\n{H}{R}",
+    "sections": "[Header]\nVersion,3\n[Data]\n{H}{R}[End]\n",
+    "long comments": "# one, two, three\n" * 600 + "{H}{R}",
+    "commented header": "# made by a script\n# {H}{R}",
+    "commented row": "{H}{A}# 7,1.5,2\n{B}",
+    "group names": ",Sales,\n{H}{R}",
+    "units": "{H},EUR,pieces\n{R}",
+    "bracketed units": "{H}[name],[EUR],[1]\n{R}",
+    "rule under the header": "{H}---,-----,-----\n{R}",
+    "gap under the header": "{H}\n{R}",
+    "gap among the rows": "{H}{A}\n,,\n{B}",
+    "repeated header": "{H}{A}{H}{B}",
+    "pages": "Sales\n{H}{A}\nSales\n{H}{B}",
+    "numbered pages": "Sales, page 1\n{H}{A}\nSales, page 2\n{H}{B}",
+    "footnotes": "{H}{R}\nSource: a survey\n(1) provisional, see annex, part 2, line 4\n",
+    "close footnote": "{H}{R}Source: the national survey of shops,,\n",
+    "footer of settings": "{H}{R}\nRows,30\nPrinted,2024-01-31\n",
+    "count of rows": "{H}{R}(30 rows)\n",
+    "total": "{H}{R}Gesamt,{P},{U}\n",
+    "total in Japanese": "{H}{R}合計,{P},{U}\n",
+    "unnamed total": "{H}{R},{P},{U}\n",
+    "total of one column": "{H}{R}Итого,,{U}\n",
+    "total with a ratio": "{H}{R}Razem,51.3,{U}\n",
+    "total first": "{H}España,{P},{U}\n{R}",
+    "total, then more": "{H}{R}Somme,{P},{U}\nMin,10.0,10\nMax,90.0,90\n\nSource: INSEE\n",
+    "mean": "{H}{R}Media,{mean}\n",
+    "subtotals": "{H}{groups}Alle,{P},{U}\n",
+    "second table": "{H}{R}\nYearly\n{H}2021,1.5,2\n2022,2.5,3\n",
+    "second table, no title": "{H}{R}\nyear,low,high\n2021,1.5,2\n2022,2.5,3\n",
+    "second table, no gap": "{H}{R}year,price,units\n2021,1.5,2\n2022,2.5,3\n",
+    "second table by years": "{H}{R}\nland,2019,2020\nA,1.5,2\nB,2.5,3\n",
+    "second table, wider": "{H}{R}\na,b,c,d,e\n1,2,3,4,5\n6,7,8,9,0\n",
+    "second table, narrower": "{H}{R}\ncode,meaning\n1,shop\n2,web\n",
+    "summary first": "Summary\nkind,low,high\nA,1.5,2\nB,2.5,3\n\nDetails\n{H}{R}",
+}
+
+
+@pytest.mark.parametrize("rows", [12, 150])
+@pytest.mark.parametrize("first", ["label", "date", "year"])
+@pytest.mark.parametrize("form", FORMS)
+def test_the_table_is_found_and_the_rest_reported(form, first, rows):
+    table = sales(rows, first)
+    header, *lines = table.to_csv(index=False, lineterminator="\n").splitlines(keepends=True)
+    numbers, half = table[["price", "units"]], rows // 2
+    text = FORMS[form].format(
+        H=header,
+        R="".join(lines),
+        A="".join(lines[:half]),
+        B="".join(lines[half:]),
+        P=f"{table.price.sum():.2f}",
+        U=table.units.sum(),
+        mean="{:.2f},{:.2f}".format(*numbers.mean()),
+        groups="".join(
+            "".join(lines[part]) + "Summe,{:.2f},{:.0f}\n".format(*numbers[part].sum())
+            for part in (slice(n * rows // 4, (n + 1) * rows // 4) for n in range(4))
+        ),
+    )
+    for written in (text, text.translate(str.maketrans(",.", ";,"))):
+        reading = inspect_upload(written.encode(), "t")
+        assert not reading.refusal
+        pd.testing.assert_frame_equal(reading.frame, table, check_dtype=False)
+        assert ("Skipped" in str(reading.notes)) == ("gap " not in form)
+        found = {name: reading.chosen[name] for name in ("header", "separator", "decimal")}
+        pd.testing.assert_frame_equal(read_upload(written.encode(), "t", **found), reading.frame)
