@@ -6,8 +6,6 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from sklearn.impute import SimpleImputer
-from sklearn.preprocessing import OneHotEncoder
 
 from riskviz.data.reading import columns
 from riskviz.data.reading.report import TableError
@@ -115,6 +113,8 @@ def encode(
     features: list[Column], train: np.ndarray, report: list[str]
 ) -> tuple[np.ndarray, list[str]]:
     """Every row's features, and their names. `train` holds the positions of the training rows."""
+    from sklearn.preprocessing import OneHotEncoder  # slow to import, and only fitting needs it
+
     levels = {c: _levels(c, train, report) for c in features if c.kind == "text"}
     widths = [len(levels[c]) if c in levels else 1 for c in features]
     if (rows := len(features[0].cells)) * sum(widths) > MAX_ENCODED_CELLS:
@@ -141,6 +141,8 @@ def encode(
 
 
 def _filled(column: Column, train: np.ndarray, report: list[str]) -> np.ndarray:
+    from sklearn.impute import SimpleImputer
+
     name, values = quoted(column.name), column.numbers[:, None]
     if column.kind == "date":
         report.append(f"{name} holds dates, used as days since 1970.")

@@ -135,7 +135,7 @@ def _counts_rows(column: Column) -> bool:
     in_order = (steps > 0).all() or (steps < 0).all()  # where rows may since have been dropped
     by_ones = np.median(np.abs(steps)) == 1 if in_order else np.ptp(values) == len(values) - 1
     starts_a_count = 0 <= first <= 3 or first in (101, 1_000, 1_001) or first > 3_000
-    return bool(_ID_NAME.fullmatch(column.name) or by_ones and starts_a_count)
+    return bool(_ID_NAME.fullmatch(column.name) or (by_ones and starts_a_count))
 
 
 def _as_text(name: Hashable) -> str:

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-
 from functools import lru_cache
 
 MISSING = frozenset(

@@ -1,10 +1,8 @@
 """Give a column of text its type: numbers, dates, durations, booleans or, failing those, text."""
 
 import re
-
 import warnings
 from collections import Counter
-
 
 import numpy as np
 import pandas as pd
