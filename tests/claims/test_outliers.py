@@ -47,7 +47,7 @@ def real_medians(data_set, **changes):
 def medians(**changes):
     """Each rival's median score over 20 training sets at its best step, as the page gives it."""
     rows = page(view="runs", **changes).panels["rivals"].rows
-    return {name: float(median) for name, _, _, median, _ in rows}
+    return {name: float(median) for name, _, median, _ in rows}
 
 
 def parts(**changes):
@@ -58,7 +58,7 @@ def test_the_page_opens_on_colk_holding_the_curve_that_polk_loses():
     errors, clean = finals(), finals(outlier_share=0)
     assert (errors[POLK] > 100 * errors[COLK]).all() and (errors[HUBER] > 3 * errors[COLK]).all()
     assert np.median(errors[COLK]) < 2 * np.median(clean[POLK])
-    assert "tilt lowers it" in page().sentence and "outlier now weighs 0.00" in page().sentence
+    assert "tilt lowers it" in page().sentence and "weighs 0.00" in page().sentence
 
 
 def test_dragging_the_tilt_through_zero_turns_ignoring_into_preparing():
@@ -92,7 +92,7 @@ def test_a_short_memory_lets_the_outliers_in():
     assert 3 * usual < short < none / 10
 
 
-@pytest.mark.parametrize("changes", [{}, SHOCKS, SLIDES, {"risk": "cvar"}, {"loss": "huber"}])
+@pytest.mark.parametrize("changes", [{}, SHOCKS, SLIDES, {"loss": "huber"}])
 def test_the_weights_drawn_are_the_pulls_that_the_learner_applies(changes):
     result = fits(**changes)[0]
     run, stream = result.records[COLK].run, result.task.stream
@@ -155,9 +155,8 @@ def test_with_no_risk_colk_ties_with_polk():
         assert "ties with POLK on all 20" in page(view="runs", **changes).sentence
 
 
-def test_every_risk_hedges_against_real_shocks(claim):
+def test_both_risks_hedge_against_real_shocks(claim):
     scores = medians(**SHOCKS)
-    cvar = finals(**fit.VIEW.presets["CV@R on shocks"])
     claim(
         "slides",
         "Risk measures inoculate against rare events.",
@@ -167,7 +166,7 @@ def test_every_risk_hedges_against_real_shocks(claim):
         "reproduces",
         "outliers",
     )
-    assert max(scores["COLK"], scores["slides"], np.median(cvar[COLK])) < 0.75 * scores["POLK"]
+    assert max(scores["COLK"], scores["slides"]) < 0.75 * scores["POLK"]
     assert scores["Huber"] > 1.3 * scores["POLK"]
     for result in fits(**SLIDES, outliers="shocks"):
         assert result.mean_loss(COLK).value > result.mean_loss(POLK).value

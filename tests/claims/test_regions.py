@@ -297,11 +297,9 @@ def test_twenty_runs_agree_and_a_heavy_risk_weight_spreads_them(claim):
 
 
 def test_the_study_reports_the_runs_that_it_made():
-    ours, theirs = final_errors(100), final_errors(100, risk_weight=0)
-    picture = page(view="runs", seed=100)
-    medians = [100 * score.value for score in picture.scores[1:]]
-    assert medians == pytest.approx([np.median(ours), np.median(theirs)])
-    assert f"between {ours.min():.1f}% and {ours.max():.1f}%" in picture.sentence
+    ours = final_errors(100)
+    shown = [100 * score.value for score in page(view="runs", seed=100).scores]
+    assert shown == pytest.approx([ours.min(), np.median(ours), ours.max()])
 
 
 def test_runs_disagree_mostly_where_there_are_no_data():
@@ -314,19 +312,6 @@ def test_runs_disagree_mostly_where_there_are_no_data():
             (trained.record.model.predict(P) != other.predict(P)).mean() for P in (empty, X)
         )
         assert far > 2 * near
-
-
-def test_larger_steps_learn_sooner():
-    early = [
-        np.mean(
-            [
-                run(view="runs", seed=seed, step_size=step).aware.scores[runs.STOPS.index(300)]
-                for seed in SEEDS
-            ]
-        )
-        for step in (0.05, 0.2)
-    ]
-    assert early[1] < early[0]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """What a lesson is made of."""
 
+# ruff: noqa: F401
 from riskviz.lessons.kit.exercises import Challenge, Condition, Goal, Prediction
 from riskviz.lessons.kit.lesson import Lesson, Poke, View
 from riskviz.lessons.kit.parameters import (
@@ -13,27 +14,3 @@ from riskviz.lessons.kit.parameters import (
 )
 from riskviz.lessons.kit.picture import Custom, Figure, Picture, Score, Table
 from riskviz.lessons.kit.studies import Progress, Study
-
-__all__ = [
-    "POINTS",
-    "SEED",
-    "Challenge",
-    "Choice",
-    "Condition",
-    "Custom",
-    "Figure",
-    "Goal",
-    "Lesson",
-    "Number",
-    "Parameter",
-    "Picture",
-    "Poke",
-    "Prediction",
-    "Progress",
-    "Score",
-    "Settings",
-    "Study",
-    "Subset",
-    "Table",
-    "View",
-]

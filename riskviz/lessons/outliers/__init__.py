@@ -26,6 +26,8 @@ def implied(changes: Mapping[str, Any], current: Settings | None) -> Settings:
 
 
 def migrate(fields: dict[str, str]) -> dict[str, str]:
+    if fields.get("view") == "runs":  # It has one frame now.
+        fields.pop("frame", None)
     written = "v" in fields
     return {name: str(value) for name, value in FORMAT_1.items()} | fields if written else fields
 

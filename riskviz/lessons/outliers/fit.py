@@ -1,6 +1,6 @@
 """COLK beside POLK with each loss, on one stream. Each rival differs from POLK in one thing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -10,9 +10,9 @@ from riskviz.data.curves import REPEAT
 from riskviz.lessons.kit import Figure, Picture, Poke, Score, Settings, View, fits, marks, words
 from riskviz.lessons.kit.colk import Record, first_notice
 from riskviz.lessons.kit.exercises import Challenge, Condition, Goal, Prediction
-from riskviz.lessons.outliers import parameters, weights
-from riskviz.lessons.outliers.parameters import SHOCKS, SLIDES, equations, learner, polk
-from riskviz.lessons.outliers.task import COLK_STYLE, STEPS, TRUTH, Task, wave_task
+from riskviz.lessons.outliers import weights
+from riskviz.lessons.outliers.parameters import EQUATIONS, SHOCKS, SLIDES, learner, polk
+from riskviz.lessons.outliers.task import STEPS, TRUTH, Task, wave_task
 
 FRAMES = 60
 CHECKPOINTS = tuple(range(STEPS // FRAMES, STEPS + 1, STEPS // FRAMES))
@@ -20,9 +20,8 @@ POLK, HUBER, COLK = "POLK", "Huber", "COLK"
 STYLES: dict[str, dict[str, Any]] = {
     POLK: {"colour": marks.RISK_NEUTRAL, "dash": "dash"},
     HUBER: {"colour": marks.GREEN, "dash": "dashdot", "width": 2},
-    COLK: COLK_STYLE,
+    COLK: {"colour": marks.RISK_AWARE, "width": 3.5, "ghost": True},
 }
-
 
 _train = lru_cache(maxsize=6)(Task.train)  # A risk's slider leaves the rivals as they were.
 
@@ -43,7 +42,7 @@ class Comparison:
 
 
 def compare(settings: Settings, task: Task) -> Comparison:
-    learners = {POLK: polk(settings), HUBER: polk(settings, "huber"), COLK: learner(settings)}
+    learners = {POLK: polk(settings), HUBER: polk(settings, loss="huber"), COLK: learner(settings)}
     records = {name: _train(task, name, each, CHECKPOINTS) for name, each in learners.items()}
     return Comparison(settings, task, records)
 
@@ -54,34 +53,44 @@ def run(settings: Settings) -> Comparison:
 
 def draw(result: Comparison, frame: int) -> Picture:
     task, records, model = result.task, result.records, result.records[COLK].at(frame)
-    seen = task.seen
-    errors = seen.y - model.predict(seen.X)
-    given = weights.weigh(model, errors)
-    rivals = [records[name].curve(frame, TRUTH.x, **STYLES[name]) for name in (POLK, HUBER)]
-    samples = [*weights.graded_dots(seen, given), fits.added_points(result.settings["points"])]
-    axis = task.score_axis
+    errors = task.seen.y - model.predict(task.seen.X)
+    given, axis = weights.weigh(model, errors), task.score_axis
     lines = [marks.within(records[name].line(frame, **STYLES[name]), y=axis) for name in STYLES]
     size = Score("COLK's dictionary", len(model.dictionary))
+    cards = [result.card(name, frame) for name in (COLK, POLK, HUBER)]
     return Picture(
         {
-            "outliers": task.figure(
-                "The fits, and the weight w that COLK gives each sample",
-                samples,
-                records[COLK],
-                frame,
-                *rivals,
-            ),
+            "outliers": _fits(result, frame, given),
             "weights": weights.figure(model, errors, STYLES),
             "error": Figure("While learning", lines, marks.axis("step", 0, STEPS), axis),
         },
         _sentence(result, frame, given),
-        [
-            *(result.card(name, frame) for name in (COLK, POLK, HUBER)),
-            result.mean_loss(COLK, frame) if task.shocks else size,
-        ],
+        [*cards, result.mean_loss(COLK, frame) if task.shocks else size],
         notice=first_notice(reversed(records.values())),
         moment=words.moment(CHECKPOINTS[frame], STEPS),
     )
+
+
+def first_set(sentence: str, result: Comparison, frame: int) -> Picture:
+    """The final fits alone, for a view whose study goes on to other training sets."""
+    picture = draw(result, -1)
+    figure = replace(picture.panels["outliers"], title="The first training set, at your α")
+    notice = picture.notice and f"On the first set, {picture.notice}"
+    return Picture({"outliers": figure}, sentence, notice=notice)
+
+
+def _fits(result: Comparison, frame: int, given: np.ndarray) -> Figure:
+    (x, y), ours = result.task.axes, result.records[COLK]
+    centres = ours.at(frame).dictionary[:, 0]
+    traces = [
+        *(marks.within(dots, y=y) for dots in weights.graded_dots(result.task.seen, given)),
+        result.task.reference,
+        *(result.records[name].curve(frame, TRUTH.x, **STYLES[name]) for name in STYLES),
+        marks.dictionary_dots(centres, ours.curve(frame, centres, marks.INK)["y"]),
+        fits.added_points(result.settings["points"]),
+    ]
+    title = "The fits, and the weight w that COLK gives each sample"
+    return Figure(title, traces, x, y, columns=(x["title"]["text"], y["title"]["text"], "weight"))
 
 
 def _sentence(result: Comparison, frame: int, given: np.ndarray) -> str:
@@ -95,8 +104,7 @@ def _sentence(result: Comparison, frame: int, given: np.ndarray) -> str:
         change = words.verb(before, after, "raises it to", "lowers it to", "leaves it at about")
         return f"{change} {words.number(after)}"
 
-    risk = "CV@R" if settings["risk"] == "cvar" else settings["risk"]
-    huber = effect(score[POLK], score[HUBER])
+    risk, huber = settings["risk"], effect(score[POLK], score[HUBER])
     told = f"POLK's {task.measure} is {words.number(score[POLK])}. "
     if settings["loss"] == "huber":
         told += f"Huber's loss {huber}, and COLK's {risk} then {effect(score[HUBER], score[COLK])}."
@@ -106,9 +114,7 @@ def _sentence(result: Comparison, frame: int, given: np.ndarray) -> str:
         return f"{told} POLK's mean loss is {result.mean_loss(POLK, frame).text}."
     if (moved := task.outliers[task.shown]).any():
         outlying, others = given[moved].mean(), given[~moved].mean()
-        told += (
-            f" On average an outlier now weighs {outlying:.2f}, and another sample {others:.2f}."
-        )
+        told += f" An outlier now weighs {outlying:.2f} on average, and the rest {others:.2f}."
     return told
 
 
@@ -129,25 +135,28 @@ def _hedges(result: Comparison) -> list[Goal | Condition]:
 
 def _against_polk(result: Comparison) -> tuple[str, str]:
     theirs, ours = (result.records[name].scores[-1] for name in (POLK, COLK))
-    why = (
-        f"COLK's {result.task.measure} is {words.number(ours)}, and POLK's {words.number(theirs)}."
-    )
+    why = f"COLK scores {words.number(ours)}, and POLK {words.number(theirs)}. Lower is better."
     return words.verb(theirs, np.nan_to_num(ours, nan=1e300), "worse", "better", "same"), why
 
 
 ANSWERS = {"better": "Better than POLK", "same": "The same", "worse": "Worse than POLK"}
-VIEW = View(
+RULES = ("step_size", "loss", "risk", "risk_weight")
+# What the lesson's views have in common.
+BASE = View(
     name="fit",
     label="The fit",
     question="Should a learner ignore outliers, or prepare for them?",
-    controls=parameters.CONTROLS,
-    more=parameters.MORE,
+    controls=("tilt", "outliers", "outlier_share", "outlier_size", "tracking_rate", *RULES),
+    more=("compression_budget", "ridge", "bandwidth"),
     grid=("outliers outliers outliers weights weights", "outliers outliers outliers error error"),
     run=run,
     draw=draw,
-    equations=equations,
+    equations=lambda settings: EQUATIONS[settings["risk"]],
     slider=("tilt", (-1, -0.7, -0.4, -0.2, -0.1, 0, 0.1, 0.25, 0.5)),
     frames=FRAMES,
+)
+VIEW = replace(
+    BASE,
     tries=(
         "Drag τ up through 0. The outliers gain weight, and COLK passes POLK on its way to them.",
         "Call them real shocks. Now it pays to prepare: the worst losses fall at τ above 0.",
@@ -159,7 +168,6 @@ VIEW = View(
         "Short memory": {"tracking_rate": 1},
         "Huber's loss": {"loss": "huber", "tilt": 0},
         "The slides' settings": SLIDES,
-        "CV@R on shocks": dict(SHOCKS, risk="cvar", step_size=0.012, compression_budget=0.003),
     },
     challenges=(
         Challenge(

@@ -71,11 +71,11 @@ def draw(result: tuple[fit.Comparison, str], frame: int) -> Picture:
 
 
 VIEW = replace(
-    fit.VIEW,
+    fit.BASE,
     name="real",
     label="Real data",
     question="Does the same hold on real measurements, with some labels corrupted?",
-    controls=["data_set" if name == "outliers" else name for name in fit.VIEW.controls],
+    controls=["data_set" if name == "outliers" else name for name in fit.BASE.controls],
     run=run,
     draw=draw,
     tries=(
@@ -83,11 +83,5 @@ VIEW = replace(
         "Raise τ to 0, and the curve bulges towards each cluster of outliers.",
         "Lower the outlier size to 1. Labels that hide in the noise cannot be ignored.",
     ),
-    presets={
-        "Engel's households": {"data_set": "engel", "bandwidth": 0.1},
-        "The slides' settings": SLIDES,
-    },
-    challenges=(),
-    predictions=(),
-    poke=None,
+    presets={"Engel's": {"data_set": "engel", "bandwidth": 0.1}, "The slides' settings": SLIDES},
 )

@@ -8,10 +8,10 @@ import numpy as np
 
 from riskviz.data.curves import WAVE
 from riskviz.learn.colk import COLK
-from riskviz.lessons.kit import Choice, Figure, Picture, Score, Settings, View, marks, words
+from riskviz.lessons.kit import Choice, Figure, Picture, Score, Settings, marks, words
 from riskviz.lessons.kit.studies import Progress, Study, gather
-from riskviz.lessons.outliers.parameters import MORE, OUTLIERS, RISK_OF, RULES, equations, learner
-from riskviz.lessons.outliers.runs import FirstSet
+from riskviz.lessons.outliers import fit
+from riskviz.lessons.outliers.parameters import RISK_OF, learner
 from riskviz.lessons.outliers.task import RUNS, STEPS, TRUTH, Task, wave_task
 
 LADDERS = {
@@ -45,23 +45,10 @@ def noisy_task(settings: Settings, number: int) -> Task:
     return replace(task, stream=stream, axes=(task.axes[0], marks.axis("y", -5, 7)))
 
 
-def run(settings: Settings) -> FirstSet:
-    task = noisy_task(settings, 0)
-    return FirstSet(settings, task, task.train("COLK", learner(settings)))
-
-
-def draw(first: FirstSet, frame: int) -> Picture:
-    return first.picture(
-        frame, "Bias is the error that all fits share; variance is how they differ."
-    )
-
-
 def deviations(settings: Settings) -> np.ndarray:
     """Each training set's fit minus the true curve; NaN for a run with no result."""
-    records = (noisy_task(settings, n).train("COLK", learner(settings)) for n in range(RUNS))
-    return np.array(
-        [r.model.predict(TRUTH.X) - (np.nan if r.failure else TRUTH.y) for r in records]
-    )
+    runs = (noisy_task(settings, number).train("", learner(settings)) for number in range(RUNS))
+    return np.array([r.model.predict(TRUTH.X) - (np.nan if r.failure else TRUTH.y) for r in runs])
 
 
 def bias_and_variance(errors: np.ndarray) -> tuple[float, float]:
@@ -69,7 +56,7 @@ def bias_and_variance(errors: np.ndarray) -> tuple[float, float]:
     return float(np.mean(errors.mean(axis=0) ** 2)), float(errors.var(axis=0).mean())
 
 
-def study(first: FirstSet) -> Iterator[Progress]:
+def study(first: fit.Comparison) -> Iterator[Progress]:
     """The page's own settings first, and then those along the ladder."""
     varied = first.settings["vary"]
     settings = first.settings | {"risk": RISK_OF.get(varied, first.settings["risk"])}
@@ -80,16 +67,10 @@ def study(first: FirstSet) -> Iterator[Progress]:
 def _summary(settings: Settings, errors: list[np.ndarray]) -> Picture:
     varied = settings["vary"]
     parts = np.array([bias_and_variance(each) for each in errors])
-    values, along = np.array(LADDERS[varied][: len(parts) - 1]), parts[1:]
-    totals, told = along.sum(axis=1), ""
-    if len(sound := np.flatnonzero(np.isfinite(totals))) > 1:
-        letter, ends = COLK[varied].letter, sound[[0, -1]]
-        at = [
-            f"{words.number(e)} at {letter} = {words.number(v)}"
-            for e, v in zip(totals, values, strict=True)
-        ]
-        sides = (f"{at[end]} ({along[end, 0] / totals[end]:.0%} bias)" for end in ends)
-        told = f"The least sum is {at[np.nanargmin(totals)]}; at the ends, {' and '.join(sides)}."
+    values, totals, told = np.array(LADDERS[varied][: len(parts) - 1]), parts[1:].sum(axis=1), ""
+    if np.isfinite(totals).any():
+        least, at = words.number(np.nanmin(totals)), words.number(values[np.nanargmin(totals)])
+        told = f"Their sum is least, {least}, at {COLK[varied].letter} = {at}."
     missing = np.isnan(errors[0][:, 0]).sum()
     return Picture(
         {"spread": _spread_figure(errors[0]), "parts": _parts_figure(settings, values, parts)},
@@ -117,44 +98,35 @@ def _parts_figure(settings: Settings, values: np.ndarray, parts: np.ndarray) -> 
     low, *_, high = LADDERS[varied]
     log = low > 0
     ends = (low / 1.3, high * 1.3) if log else (low - 0.05, high + 0.05)
-    x, (now, *_), (bias, variance) = (
-        marks.axis(VARY.options[varied], *ends, log=log),
-        parts,
-        parts[1:].T,
-    )
+    x, y = marks.axis(VARY.options[varied], *ends, log=log), SQUARED_ERROR
+    now, (bias, variance) = parts[0], parts[1:].T
     traces = [
         marks.line(values, bias, "bias²", marks.VERMILION, ghost=True),
         marks.line(values, variance, "variance", marks.BLUE, dash="dash", ghost=True),
         marks.dots([settings[varied]] * 2, now, "now", marks.INK, symbol="circle-open", size=11),
-        marks.no_result(values[np.isnan(bias)], SQUARED_ERROR),
+        marks.no_result(values[np.isnan(bias)], y),
     ]
-    return Figure(
-        "Bias and variance",
-        [marks.within(t, x=x, y=SQUARED_ERROR) for t in traces],
-        x,
-        SQUARED_ERROR,
-    )
+    return Figure("Bias and variance", [marks.within(each, x=x, y=y) for each in traces], x, y)
 
 
-VIEW = View(
+VIEW = replace(
+    fit.BASE,
     name="spread",
     label="Bias and variance",
     question="Which setting trades bias for variance?",
-    controls=("tilt", "vary", "noise", "step_size", *RULES),
-    more=(*MORE, "tracking_rate", *OUTLIERS),
-    grid=("fit spread parts",),
-    run=run,
-    draw=draw,
-    equations=equations,
+    controls=("tilt", "vary", "noise", *fit.RULES),
+    more=(*fit.BASE.more, "tracking_rate", "outlier_share", "outlier_size"),
+    grid=("outliers spread parts",),
+    run=lambda settings: fit.compare(settings | {"points": ()}, noisy_task(settings, 0)),
+    draw=partial(fit.first_set, "Bias is the error all fits share; variance is how they differ."),
+    frames=1,
     slider=("tilt", (-1, -0.8, -0.4, -0.1, 0, 0.05)),
     tries=(
         "Raise τ to 0. Each fit follows its own wild samples, so the fits scatter: variance.",
         "Lower τ to −1. The fits take the curve's peak for outliers, and all fall short: bias.",
-        "Vary λ. A strong ridge trims the variance too, at a far higher price in bias.",
+        "Load “Ridge”. A large λ trims POLK's variance too, at a far higher price in bias.",
     ),
     presets={
-        "POLK": {"tilt": 0},
-        "Too sceptical": {"tilt": -1},
         "Ridge": {"vary": "ridge", "ridge": 0.05, "tilt": 0},
         "Semivariance": {"vary": "risk_weight", "risk": "semivariance", "loss": "huber"},
     },

@@ -10,13 +10,12 @@ import numpy as np
 from riskviz.data.curves import WAVE, Samples, outlier_rows
 from riskviz.learn import colk
 from riskviz.learn.risk import cvar
-from riskviz.lessons.kit import Figure, Settings, marks
+from riskviz.lessons.kit import Settings, marks
 from riskviz.lessons.kit.colk import Record, record
 from riskviz.lessons.kit.picture import Trace
 
 STEPS, RUNS, WORST = 2400, 20, 0.1
 TRUTH = WAVE.truth()
-COLK_STYLE: dict[str, Any] = {"colour": marks.RISK_AWARE, "width": 3.5, "ghost": True}
 TRUE_CURVE = marks.line(TRUTH.x, TRUTH.y, "true curve", marks.INK, dash="dot", width=1.5)
 
 
@@ -61,19 +60,6 @@ class Task:
         """No better than a flat line, and by falling short: one that is thrown off overshoots."""
         f, y = model.predict(self.clean.X), self.clean.y
         return bool(np.mean((f - y) ** 2) > 0.9 * y.var() and f @ f < y @ y / 2)
-
-    def figure(
-        self, title: str, samples: Sequence[Trace], record: Record, frame: int, *rivals: Trace
-    ) -> Figure:
-        """COLK's fit and dictionary, over its rivals. Samples beyond the plot sit on its edge."""
-        x, y = self.axes
-        traces = [*(marks.within(each, y=y) for each in samples), self.reference, *rivals]
-        centres = record.at(frame).dictionary[:, 0]
-        dictionary = marks.dictionary_dots(centres, record.curve(frame, centres, marks.INK)["y"])
-        traces += [record.curve(frame, TRUTH.x, **COLK_STYLE), dictionary]
-        return Figure(
-            title, traces, x, y, columns=(x["title"]["text"], y["title"]["text"], "weight")
-        )
 
 
 def wave_task(settings: Settings, number: int = 0, points: Any = ()) -> Task:

@@ -34,7 +34,7 @@ PARAMETERS = (
     Number.of(COLK["cvar_limit"], 0.6, 2, default=1.35, step=0.05, valid=(LEAST_LIMIT, 10)),
     Number.of(COLK["tail_fraction"], 0.01, 0.3, default=0.03, valid=(0.001, 1)),
     # Tail samples step up to α/a, so the view with a limit has a smaller α of its own.
-    replace(STEP_SIZE, name="limit_step_size", default=0.008, low=0.002, high=0.1),
+    replace(STEP_SIZE, name="limit_step_size", default=0.012, low=0.002, high=0.1),
     Choice("point_class", "click adds", "A", CLICK_HELP, CLASSES),
     POINTS,
     SEED,

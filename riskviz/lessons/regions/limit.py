@@ -14,9 +14,9 @@ from riskviz.lessons.regions import plane
 from riskviz.lessons.regions.regions import HINGE
 from riskviz.lessons.regions.task import CONFIDENT, MAX_DICTIONARY, Exam, Task, checkpoints, pose
 
-STEPS, FRAMES = 20_000, 50
+STEPS, FRAMES = 12_000, 50
 STOPS = checkpoints(STEPS, FRAMES, power=1.5)
-BUDGET_PER_STEP, MULTIPLIER_STEP = 0.8, 0.005  # ε/α, and s
+BUDGET_PER_STEP, MULTIPLIER_STEP = 0.8, 0.008  # ε/α, and s
 MOST_RINGS = 150
 SIDES = ("no limit", "with limit")
 
@@ -61,15 +61,13 @@ def draw(pair: Pair, frame: int) -> Picture:
     sound = np.isfinite([each.scores[frame] for each in records])
     risks = np.where(sound, [cvar(e.losses, pair.settings["tail_fraction"]) for e in exams], np.nan)
     rings = np.where(sound, [exam.sure_but_wrong.sum() for exam in exams], np.nan)
-    price, y = (
-        pair.limited.line(frame, marks.BLUE, ghost=True, showlegend=False),
-        marks.axis("ν", 0, 30),
-    )
+    price = pair.limited.line(frame, marks.BLUE, ghost=True, showlegend=False)
+    axes = marks.axis("step", 0, STEPS), marks.axis("ν", 0, 30)
     return Picture(
         {
             "free": _map("No limit", pair.free.at(frame), exams[0], task),
             "limited": _map("With the CV@R limit", pair.limited.at(frame), exams[1], task),
-            "multiplier": Figure("The limit's price", [price], marks.axis("step", 0, STEPS), y),
+            "multiplier": Figure("The limit's price", [price], *axes),
         },
         _sentence(task, *exams) if sound.all() else "There is no pair of classifiers to compare.",
         [Score(f"test CV@R, {side}", risk, ".2f") for side, risk in zip(SIDES, risks, strict=True)]
@@ -82,18 +80,14 @@ def draw(pair: Pair, frame: int) -> Picture:
 def _map(title: str, model: colk.Model, exam: Exam, task: Task) -> Figure:
     regions = plane.Regions(model, task)
     x, y = task.units.to_plot(task.test[0][exam.sure_but_wrong]).T
-    rings = marks.dots(
-        x[:MOST_RINGS], y[:MOST_RINGS], "sure but wrong", marks.INK, symbol="circle-open", size=8
-    )
+    rings = marks.dots(x, y, "sure but wrong", marks.INK, symbol="circle-open", size=8)
     rings["marker"]["line"] = {"width": 1.8}
     traces = [
         regions.shading(),
         plane.boundary(regions.outline(), colour=marks.GREY, width=1),
-        plane.boundary(
-            regions.outline(CONFIDENT), "sure inside (a lead of 1)", dash="dot", ghost=True
-        ),
+        plane.boundary(regions.outline(CONFIDENT), "sure inside", dash="dot", ghost=True),
         *plane.samples(task, STEPS, min(model.steps, plane.SHOWN_ROWS // 2)),
-        rings | {"real": {"x": x, "y": y}},
+        rings | {"x": x[:MOST_RINGS], "y": y[:MOST_RINGS], "real": {"x": x, "y": y}},
     ]
     return plane.figure(title, traces, task)
 
@@ -147,14 +141,8 @@ VIEW = View(
     name="limit",
     label="Risk limit",
     question="Can a classifier learn where not to be sure?",
-    controls=(
-        "data_set",
-        "cvar_limit",
-        "tail_fraction",
-        "limit_step_size",
-        "bandwidth",
-        "point_class",
-    ),
+    controls=("data_set", "cvar_limit", "tail_fraction", "limit_step_size", "bandwidth"),
+    more=("point_class",),
     grid=("free free limited limited multiplier",),
     run=run,
     draw=draw,
@@ -173,15 +161,15 @@ VIEW = View(
     ),
     presets={
         "Slack limit": {"cvar_limit": 2.0},
-        "Tight limit": {"cvar_limit": 1.25, "limit_step_size": 0.005},
+        "Tight limit": {"cvar_limit": 1.25, "limit_step_size": 0.01},
         "Infeasible": {"cvar_limit": 0.8},
         "Moons": {"data_set": "moons"},
     },
     predictions=(
         Prediction(
-            "Tighten the limit to b = 1.25. Where does the classifier lose more of its confidence?",
+            "Tighten the limit to b = 1.3. Where does the classifier lose more of its confidence?",
             {"overlap": "Where classes overlap", "clear": "Where they are clear", "alike": "Alike"},
-            {"cvar_limit": 1.25},
+            {"cvar_limit": 1.3},
             _where_it_gives_way,
         ),
     ),

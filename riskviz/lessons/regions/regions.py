@@ -45,9 +45,8 @@ class Classifier:
         ]
 
 
-def learner(settings: Settings, **changes: float) -> colk.Settings:
-    fixed = {"loss": "hinge", "cvar_limit": None, "max_points": MAX_DICTIONARY}
-    return learner_settings(settings | fixed | changes)
+def learner(settings: Settings) -> colk.Settings:
+    return learner_settings(settings, loss="hinge", cvar_limit=None, max_points=MAX_DICTIONARY)
 
 
 def run(settings: Settings) -> Classifier:
@@ -156,11 +155,7 @@ VIEW = View(
     predictions=(
         Prediction(
             "A tenth of the budget ε keeps several times as many points. What does accuracy do?",
-            {
-                "rises": "It gains 1% or more",
-                "same": "It hardly moves",
-                "falls": "It loses 1% or more",
-            },
+            {"rises": "Up by 1% or more", "same": "It hardly moves", "falls": "Down by 1% or more"},
             {"compression_budget": 0.004},
             _more_points,
         ),
