@@ -46,7 +46,7 @@ def compare(name, estimator, grid, rows, features, seeds=5) -> Row:
 def rows() -> Iterator[Row]:
     linear = riskviz.CVaRSGDRegressor(n_passes=2)
     yield compare("CV@R-SGD", linear, LINEAR, 400, 5)
-    yield compare("CV@R-SGD", linear, LINEAR, 10_000, 8)
+    yield compare("CV@R-SGD", linear, LINEAR, 10_000, 8, seeds=2)
     # COLK's cells share nothing, so a sweep gains only what scikit-learn spends round each fit.
     kernel = riskviz.COLKRegressor(step_size=0.1, ridge=1e-3, bandwidth=1, risk_cap=3, n_passes=1)
-    yield compare("COLK, every setting given", kernel, KERNEL, 5_000, 2)
+    yield compare("COLK, every setting given", kernel, KERNEL, 5_000, 2, seeds=1)

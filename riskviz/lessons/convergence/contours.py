@@ -16,7 +16,8 @@ from riskviz.lessons.kit import Figure, Settings, marks
 FEATURES, POINTS = 2, 512
 TRUE = true_theta(FEATURES)
 LEVELS = 0.02 * 2.5 ** np.arange(8)  # heights above the minimum
-AXES = marks.axis("θ₁", -1.5, 1, showgrid=False), marks.axis("θ₂", -0.1, 2.3, showgrid=False)
+BOUNDS = (-1.5, 1.0), (-0.1, 2.3)
+AXES = marks.axis("θ₁", *BOUNDS[0], showgrid=False), marks.axis("θ₂", *BOUNDS[1], showgrid=False)
 # Closer together at first, where the paths move fastest.
 PATH_STEPS = np.r_[0:200:4, 200 : problem.STEPS + 1 : 20]
 
@@ -41,7 +42,7 @@ def _landscape(tail_fraction: float, ridge: float) -> tuple[NDArray, NDArray]:
     # The squared error grows as ‖θ − θ₀‖², so one CV@R in each direction gives them all.
     X, angles = problem.population(POINTS, FEATURES)[0], np.linspace(0, np.pi, 60, endpoint=False)
     unit = [cvar((X @ [np.cos(a), np.sin(a)]) ** 2, tail_fraction) for a in angles]
-    first, second = np.meshgrid(*(np.linspace(*axis["range"], 80) for axis in AXES))
+    first, second = np.meshgrid(*(np.linspace(low, high, 80) for low, high in BOUNDS))
     away = first - TRUE[0] + 1j * (second - TRUE[1])
     error = np.abs(away) ** 2 * np.interp(np.angle(away), angles, unit, period=np.pi)
     risk = error + ridge * (first**2 + second**2)
