@@ -70,7 +70,10 @@ function numberBox(ask, attributes) {
     ask(typed && Number.isFinite(Number(typed)) ? Number(typed) : typed);
   });
   box.addEventListener("input", () => (box.edited = true));
-  box.addEventListener("focus", () => box.select());
+  // The click that enters the box selects its number, so that typing replaces it.
+  let entering;
+  box.addEventListener("pointerdown", () => (entering = document.activeElement !== box));
+  box.addEventListener("click", () => entering && box.select());
   const abandon = () => Object.assign(box, { edited: false, value: shown });
   box.addEventListener("keydown", ({ key }) => key === "Escape" && abandon());
   box.addEventListener("blur", () => (box.edited = false));
