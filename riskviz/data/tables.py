@@ -179,6 +179,3 @@ def _shown_lines(text: str, reading: Reading) -> list[report.Line]:
         return "header" if is_header else "" if reading.refusal else "data"
 
     return [report.Line(n, lines[n][:1_000], role(n)) for n in numbers if n < len(lines)]
-
-
-AmbiguousTableError = TableError

@@ -1,80 +1,69 @@
+"""What the lab's views show, and that its scripts give the same numbers."""
+
 import csv
-import gc
 import io
 import re
-import weakref
-from collections import deque
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import pytest
+from sklearn.exceptions import ConvergenceWarning
 
-import riskviz
-from riskviz import lessons
 from riskviz.lessons.kit import Figure
-from riskviz.lessons.lab import learners, problem, sweep_figures
-from riskviz.ui import links
-from riskviz.ui.session import Session
+from riskviz.lessons.kit.spreadsheet import figure_csv
+from riskviz.lessons.lab import sweep_figures
+from tests.lessons.lab_pages import SMALL_SWEEP, finished, importer, opened, saved, table, upload
 
-LAB, _ = lessons.load("lab")
 AWKWARD = ["<b>x</b>", 'a"b', "'''\nraise SystemExit #\\", "=1+1"]
-SMALL_SWEEP = {"sweep_values": 3, "sweep_seeds": 2}
+SEEDS = (100, 101, 102)
+FITTING_VIEWS = ("tune", "sweep", "test", "stream")
 
 
-def table(rows=150, names=("x", "z", "unused", "y")):
-    rng = np.random.default_rng(100)
-    x, z, unused = rng.normal(size=(3, rows))
-    y = np.sin(x) + z + 0.2 * rng.standard_t(4, rows)
-    return pd.DataFrame(dict(zip(names, (x, z, unused, y), strict=True)))
+def downloaded(picture, ending):
+    return next(make() for name, make in picture.files.items() if name.endswith(ending))
 
 
-def opened(data=None, **settings):
-    lesson = LAB if data is None else LAB.with_table(data, None)
-    session = Session(lesson, lesson.defaults)
-    session.change(settings)
-    return session
+def rows_of(picture):
+    return list(csv.DictReader(io.StringIO(downloaded(picture, ".csv"))))
 
 
-def upload(session, content, name="table.csv"):
-    session.adopt(session.lesson.with_table(content, name), {})
-
-
-def finished(session, view, **settings):
-    session.change({"view": view, **settings})
-    if session.view.study:
-        session.record(deque(session.view.study.run(session.run), maxlen=1)[0])
-    return session.picture()
-
-
-def downloaded(picture, **known):
-    """The rows of the results file, and the `result` that the script leaves."""
-    results, script = (make() for make in picture.files.values())
-    exec(script, known)
-    return list(csv.DictReader(io.StringIO(results))), known["result"]
+def script_result(picture, **known):
+    exec(downloaded(picture, ".py"), known)
+    return known["result"]
 
 
 def assert_scripts_reproduce_the_page(session, **known):
     for view in ("tune", "test"):
         picture = finished(session, view)
-        rows, result = downloaded(picture, **known)
+        yours, result = rows_of(picture)[0], script_result(picture, **known)
         numbers = [result.cvar, result.mean_loss, result.score]
         assert [score.value for score in picture.scores[:3]] == numbers
-        assert [float(rows[0][name]) for name in ("cvar", "mean_loss", "score")] == numbers
-    assert (float(rows[0]["cvar_low"]), float(rows[0]["cvar_high"])) == result.cvar_interval
+        assert [float(yours[name]) for name in ("cvar", "mean_loss", "score")] == numbers
+    assert (float(yours["cvar_low"]), float(yours["cvar_high"])) == result.cvar_interval
+
+    finished(session, "stream")
+    for frame in 5, 15:
+        session.seek(frame)
+        picture = session.picture()
+        assert picture.scores[0].value == script_result(picture, **known).cvar
 
     picture = finished(session, "sweep", **SMALL_SWEEP)
-    rows, result = downloaded(picture, **known)
-    np.testing.assert_array_equal([float(row["cvar"] or "nan") for row in rows], result["cvar"])
+    result = script_result(picture, **known)
+    risks = [float(row["cvar"] or "nan") for row in rows_of(picture)]
+    np.testing.assert_array_equal(risks, result["cvar"])
+    result.loc[result["dictionary_size"] == 0, "cvar"] = np.nan
     cells = result.groupby(list(result.columns[:2]))["cvar"].mean(skipna=False).unstack(0)
     np.testing.assert_allclose(picture.panels["heatmap"].traces[0]["z"], cells, rtol=1e-12)
 
 
+@pytest.mark.filterwarnings("ignore:cvar_limit")  # The sweep tries limits that cannot be met.
 @pytest.mark.parametrize(
     "settings",
     [
-        {"table": "engel", "learner": "huber", "seed": 101, "scoring_tail": 0.25},
-        {"table": "penguins", "features": ["bill_length_mm", "sex"], "risk_weight": 0.3},
+        {"table": "engel", "learner": "huber", "tilt": -0.2, "seed": 101, "scoring_tail": 0.25},
+        {"table": "penguins", "features": ["bill_length_mm", "sex"], "cvar_limit": 2},
+        {"table": "diabetes", "training": "exact", "bandwidth": 4},
         {"table": "diabetes", "learner": "linear", "split": "ordered", "tail_fraction": 0.5},
     ],
 )
@@ -82,27 +71,41 @@ def test_scripts_reproduce_the_page_exactly(settings):
     assert_scripts_reproduce_the_page(opened(**settings))
 
 
-def test_an_upload_with_awkward_names_stays_text_and_is_reproduced(tmp_path, monkeypatch):
+def test_an_upload_with_awkward_names_and_options_stays_text_and_is_reproduced(
+    tmp_path, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
-    name, content = "=it's\n.csv", table(names=AWKWARD).to_csv(index=False).encode()
+    frame = table(names=AWKWARD)
+    frame.iloc[:3, -1] = -7
+    name, content = "=it's\n.csv", saved(frame, sep=";", decimal=",")
     (tmp_path / name).write_bytes(content)
-    session = opened(learner="linear")
-    upload(session, content, name)
+    session = upload(opened(), content, name)
+    session.change({"reading": {"missing": ["-7", "'''"]}, "learner": "linear"})
     session.change({"features": session.settings["features"][1:]})
     assert_scripts_reproduce_the_page(session)
 
-    session.change({"features": ["<b>x</b>"]})
-    picture = finished(session, "tune")
+    picture = finished(session, "tune", features=["<b>x</b>"])
     assert picture.panels["fit"].x["title"]["text"] == "&lt;b&gt;x&lt;/b&gt;"
-    rows, _ = downloaded(picture)
-    assert (rows[0]["table"], rows[0]["target"]) == (f"'{name}", "'=1+1")
-    assert finished(session, "data").panels["preview"].header[:2] == AWKWARD[:2]
+    assert (rows_of(picture)[0]["table"], rows_of(picture)[0]["target"]) == (f"'{name}", "'=1+1")
+    assert [column["name"] for column in importer(session)["columns"]][:2] == AWKWARD[:2]
+    assert importer(session)["cells"][0][-1] is None
 
 
-def test_class_names_stay_text_in_the_plot():
-    frame = table().assign(y=lambda f: np.where(f["y"] > 0, "<i>up</i>", "down"))
-    ticks = finished(opened(frame), "tune").panels["fit"].x["ticktext"]
-    assert ticks == ["&lt;i&gt;up&lt;/i&gt;", "down"]
+def test_class_names_are_shown_whole_and_stay_text():
+    up, down = "<i>up</i> by a long way, %{y}", "down a little, or not at all"
+    frame = table().assign(y=lambda f: np.where(f["y"] > 0, up, down))
+    for figure in finished(opened(frame), "tune").panels.values():
+        if isinstance(figure, Figure):
+            shown = " ".join(figure.y["ticktext"]).replace("<br>", " ")
+            assert "&lt;i&gt;up&lt;/i&gt; by a long way, %{y}" in shown and down in shown
+            assert down in figure_csv(figure)
+
+
+@pytest.mark.parametrize("view", ["data", *FITTING_VIEWS])
+def test_every_view_names_its_table_and_target(view):
+    session = opened(table="engel", view=view, **SMALL_SWEEP)
+    for picture in session.picture(), finished(session, view):
+        assert "“foodexp”" in picture.sentence and "Engel's food spending" in picture.sentence
 
 
 def test_sliders_use_a_stated_sample_and_the_final_fit_every_row():
@@ -114,23 +117,46 @@ def test_sliders_use_a_stated_sample_and_the_final_fit_every_row():
     assert_scripts_reproduce_the_page(session, table=frame)
 
 
+def test_a_very_wide_table_does_without_the_slow_baselines():
+    frame = pd.DataFrame(np.random.default_rng(100).normal(size=(40, 502)))
+    assert list(opened(frame, view="tune").run.baselines) == ["risk-neutral", "a constant"]
+
+
+def test_one_huge_target_leaves_every_slider_usable():
+    frame = table().assign(y=lambda f: np.r_[1e9, f["x"][1:]])
+    session = opened(frame, split="ordered", view="tune", training="steps")
+    assert all(slider.default in slider.stops() for slider in session.run.recipe.sliders)
+
+
 def test_a_target_that_is_constant_in_the_sample_is_explained():
     frame = pd.DataFrame({"x": np.arange(60_000.0) % 97, "y": np.arange(60_000) < 3})
-    with pytest.raises(ValueError, match="constant in the sample of 3,000 rows"):
-        opened(frame)
+    for view in ("data", "tune"):
+        assert "constant in the sample of 3,000 rows" in finished(opened(frame), view).notice
+
+
+@pytest.mark.parametrize("risk", ["cvar", "tilt", "semivariance"])
+@pytest.mark.parametrize("training", ["steps", "exact"])
+def test_no_starting_value_depends_on_the_rows_that_are_reported(risk, training):
+    frame, spoiled = table(), table()
+    spoiled.iloc[90:] *= -1000
+    first, second = (
+        opened(f, split="ordered", view="tune", risk=risk, training=training)
+        for f in (frame, spoiled)
+    )
+    assert first.run.yours.model.get_params() == second.run.yours.model.get_params()
+    assert first.picture().scores != second.picture().scores
 
 
 def test_test_rows_change_nothing_until_they_are_asked_for():
     frame, spoiled = table(), table()
     spoiled.iloc[120:] *= 1000
-    sessions = [opened(data, split="ordered") for data in (frame, spoiled)]
-    assert sessions[0].settings == sessions[1].settings
-    for view in sessions[0].lesson.views:
-        pictures = [s.lesson.picture(s.settings | {"view": view.name}) for s in sessions]
+    sessions = [opened(data, split="ordered", view="tune") for data in (frame, spoiled)]
+    for view in FITTING_VIEWS:
+        pictures = [s.lesson.picture(s.settings | {"view": view}) for s in sessions]
         assert len({(p.sentence, *p.scores) for p in pictures}) == 1
     asked = [finished(session, "test") for session in sessions]
     assert asked[1].scores[0].value > 100 * asked[0].scores[0].value
-    assert re.search(r"95% interval of .* The tail is 3 of the 30 test rows", asked[0].sentence)
+    assert asked[0].panels["models"].title == "On 30 test rows, of which the tail rests on 3"
 
 
 def test_the_seed_keeps_the_split_and_the_scoring_tail_keeps_the_model():
@@ -138,37 +164,74 @@ def test_the_seed_keeps_the_split_and_the_scoring_tail_keeps_the_model():
     before = session.run
     session.change({"scoring_tail": 0.5})
     np.testing.assert_array_equal(session.run.yours.model.coef_, before.yours.model.coef_)
-    assert session.run.neutral.result.cvar < before.neutral.result.cvar
-    session.change({"seed": 100, "tail_fraction": 1})
-    assert session.run.bench.problem is before.bench.problem
-    assert session.run.yours.result == session.run.neutral.result
+    assert all(
+        a.result.cvar < b.result.cvar for a, b in zip(session.run.fits, before.fits, strict=True)
+    )
+    session.change({"seed": 100})
+    assert session.run.dataset is before.dataset
 
 
 def test_a_slider_move_refits_no_baseline():
     session = opened(view="tune")
-    before = session.run
-    session.change({"risk_weight": 0.3})
-    assert session.run.neutral.model is before.neutral.model
-    assert session.run.peer.model is before.peer.model
+    before = session.run.baselines
+    session.change({"tail_fraction": 0.3, "seed": 1})
+    assert list(before) == ["risk-neutral", "gradient boosting", "SVR", "a constant"]
+    assert all(fit.model is before[name].model for name, fit in session.run.baselines.items())
 
 
 @pytest.mark.parametrize("name", ["deliveries", "diabetes", "penguins"])
-def test_starting_settings_are_close_to_scikit_learns_and_stable_at_any_risk_weight(name):
-    session = opened(table=name, view="tune", seed=100)
-    assert session.run.yours.result.score > session.run.peer.result.score - 0.05
-    for seed in (100, 101, 102):
-        session.change({"seed": seed, "risk_weight": session.lesson.declared["risk_weight"].high})
+@pytest.mark.parametrize("risk", ["cvar", "tilt", "semivariance"])
+def test_starting_settings_are_useful_and_stable_along_the_risks_slider(name, risk):
+    session = opened(table=name, view="tune", risk=risk, seed=100)
+    assert session.run.yours.result.cvar < 0.8 * session.run.baselines["a constant"].result.cvar
+    slider = session.run.recipe.sliders[0]
+    for seed, end in zip(
+        SEEDS,
+        (max(slider.low, 0.05) if risk == "cvar" else slider.low, slider.high, slider.high),
+        strict=True,
+    ):
+        session.change({"seed": seed, slider.name: end})
         assert session.picture().notice == ""
 
 
 @pytest.mark.parametrize("learner", ["colk", "linear"])
-def test_on_the_deliveries_risk_shortens_the_tail_and_raises_the_mean(learner):
-    session = opened(view="tune", learner=learner)
-    for seed in (100, 101, 102):
-        session.change(session.view.presets["Tail first"] | {"seed": seed})
-        yours, neutral = session.run.yours.result, session.run.neutral.result
-        assert yours.cvar < 0.9 * neutral.cvar
+def test_on_the_deliveries_the_cvar_risk_really_shortens_the_tail_and_raises_the_mean(learner):
+    session = opened(learner=learner, tail_fraction=0.1)
+    for seed in SEEDS:
+        picture = finished(session, "tune", seed=seed)
+        assert re.search(r"\d+% below that of the best baseline.* is real", picture.sentence)
+        yours, neutral = session.run.yours.result, session.run.baselines["risk-neutral"].result
         assert yours.mean_loss > 1.1 * neutral.mean_loss
+
+
+def test_training_on_the_worse_half_hardly_shortens_the_tail_and_no_flat_model_wins():
+    session = opened(view="tune")
+    (prediction,), (challenge,) = session.view.predictions, session.view.challenges
+    for seed in SEEDS:
+        session.change(prediction.settings | {"seed": seed})
+        assert prediction.verdict(session.run)[0] == "hardly"
+    for cheat in {"compression_budget": 100}, {"ridge": 10}, {"scoring_tail": 0.01}:
+        session.change(session.from_defaults(cheat))
+        assert not challenge.solved(session.run)
+
+
+def test_a_difference_on_pure_noise_is_not_called_a_real_gain():
+    for seed in SEEDS:
+        frame = pd.DataFrame(np.random.default_rng(seed).normal(size=(1500, 3)), columns=[*"xzy"])
+        sentence = finished(opened(frame), "tune").sentence
+        assert "could be luck" in sentence or "above" in sentence
+
+
+def test_a_classifier_gains_nothing_by_shrinking_its_scores():
+    rng = np.random.default_rng(100)
+    x = rng.normal(size=900)
+    session = opened(pd.DataFrame({"x": x, "y": x + rng.normal(size=900) > 0.8}), view="tune")
+    useful = session.run.yours.result.cvar
+    assert useful < 0.85 and session.run.baselines["a constant"].result.cvar == 1
+    for shrunk in {"ridge": session.lesson.declared["ridge"].high}, {"bandwidth": 1000}:
+        session.change(shrunk)
+        result = session.run.yours.result
+        assert result is None or result.cvar > useful - 0.1
 
 
 def test_a_click_loads_a_cell_and_leaves_the_sweep_standing():
@@ -194,13 +257,14 @@ def test_a_click_loads_a_cell_and_leaves_the_sweep_standing():
     assert session.progress is None
 
 
-def test_one_setting_can_be_swept_alone_and_two_never_coincide():
+def test_one_setting_can_be_swept_alone():
     session = opened(table="engel", across="compression_budget")
-    assert session.settings["up"] == "risk_weight"
+    assert session.settings["up"] == "tail_fraction"
     picture = finished(session, "sweep", up="nothing", **SMALL_SWEEP)
     assert picture.panels["heatmap"].traces[0]["z"].shape == (1, 3)
-    sizes = picture.panels["size"].traces[0]["x"]
+    sizes = [float(row["dictionary_size"]) for row in rows_of(picture)[:3]]
     assert sizes[0] > sizes[-1]
+    assert "points" in picture.panels["frontier"].traces[0]["hovertext"][0]
 
 
 def test_the_frontier_keeps_only_unbeaten_points():
@@ -208,32 +272,56 @@ def test_the_frontier_keeps_only_unbeaten_points():
     assert sweep_figures.frontier(x, y).tolist() == [3, 0]
 
 
-@pytest.mark.parametrize("view", ["tune", "sweep", "test", "stream"])
-def test_a_diverged_run_names_the_slider_in_every_view(view):
-    session = opened(table="engel")
-    step = session.lesson.declared["step_size"].high
-    picture = finished(session, view, step_size=step, **SMALL_SWEEP)
-    assert "Lower α step size" in picture.notice
+@pytest.mark.parametrize("view", FITTING_VIEWS)
+@pytest.mark.parametrize(
+    ("setting", "advice"), [("step_size", "Lower α step size"), ("compression_budget", "Lower ε")]
+)
+def test_a_run_with_no_result_shows_no_score_and_names_the_slider(view, setting, advice):
+    session = opened(table="engel", up="nothing", **{setting: 100})
+    picture = finished(session, view, **SMALL_SWEEP)
+    assert advice in picture.notice and "★" not in picture.sentence
+    assert all(score.value is None for score in picture.scores)
     assert set(picture.panels) == set(" ".join(session.view.grid).split())
     for panel in picture.panels.values():
         assert not isinstance(panel, Figure) or go.Figure(panel.spec())
 
 
-def test_a_streams_last_frame_is_one_call_of_partial_fit():
-    session = opened(table(), split="ordered", view="stream")
-    trial = session.run.trials[-1]
-    model = trial.bench.learner.model(session.settings).partial_fit(*trial.bench.problem.train)
-    assert riskviz.evaluate(model, *trial.bench.problem.validation) == trial.yours.result
+def test_a_stream_recovers_from_a_shift_and_sooner_than_if_it_never_forgot():
+    for seed in SEEDS:
+        picture = finished(opened(seed=seed), "stream")
+        unforgetting, yours = (t["real"]["y"] for t in picture.panels["progress"].traces[:2])
+        assert yours[8] > 1.25 * yours[7] > yours[-1]
+        assert (yours[8:11] < 0.9 * unforgetting[8:11]).all()
 
 
-def test_the_report_names_what_was_left_out():
+def test_an_own_regression_opens_on_the_optimum_and_a_given_step_means_steps():
+    session = opened(table(), view="tune")
+    assert session.run.yours.model.n_passes_ == 0
+    session.change({"view": "stream"})
+    session.reset()
+    session.change({"view": "tune"})
+    assert session.settings["training"] == "exact"
+    session.change({"step_size": 0.01})
+    assert session.run.yours.model.n_passes_ > 0
+
+
+def test_a_classifiers_limit_says_when_it_is_not_met():
+    frame = table(600).assign(y=lambda f: f["y"] + f["unused"] > 0).drop(columns="unused")
+    session = opened(frame, view="tune", cvar_limit=3)
+    assert not session.picture().notice
+    with pytest.warns(ConvergenceWarning):
+        session.change({"cvar_limit": 0.5})
+    assert "Raise b CV@R limit" in session.picture().notice
+
+
+def test_the_notes_name_what_was_left_out():
     frame = table().assign(flat=1, id=range(150))[["id", "flat", "x", "z", "y"]]
     frame.loc[:4, "y"] = frame.loc[10:12, "x"] = np.nan
     session = opened(frame)
-    report = str(session.picture().panels["report"].rows)
-    assert all(text in report for text in ("“id”", "“flat”", "5 rows", "3 missing"))
+    notes = str(importer(session)["notes"])
+    assert all(text in notes for text in ("“id”", "“flat”", "5 rows", "3 missing"))
     session.change({"features": ["x"]})
-    assert "“z”" in str(session.picture().panels["report"].rows)
+    assert "“z”" in str(importer(session)["notes"])
 
 
 def test_a_new_target_brings_a_task_and_features_that_work():
@@ -241,45 +329,4 @@ def test_a_new_target_brings_a_task_and_features_that_work():
     session.change({"target": "body_mass_g"})
     assert session.settings["task"] == "regression"
     assert "species" in session.settings["features"]
-    assert "linear" in learners.options(session.run)
-
-
-@pytest.mark.parametrize("content", [b"", b"a,b\n1,2\n3,5\n", b"\x80\x04\x95\x00\x01\x02"])
-def test_a_failed_upload_leaves_data_and_settings_alone(content):
-    session = opened(risk_weight=0.3)
-    before = session.lesson, dict(session.settings)
-    with pytest.raises(ValueError, match=r"table\.csv|at least 10"):
-        upload(session, content)
-    assert (session.lesson, session.settings) == before
-
-
-def test_an_ambiguous_upload_is_settled_by_the_decimal_mark():
-    content = "x\ty\n" + "".join(f"{row}\t{row},{100 + row}\n" for row in range(1, 40))
-    session = opened(learner="linear")
-    with pytest.raises(ValueError, match="choose the decimal mark"):
-        upload(session, content.encode())
-    session.change({"decimal": ","})
-    upload(session, content.encode())
-    assert session.picture().panels["preview"].rows[0] == ["1", "1.101"]
-    assert "decimal=','" in finished(session, "tune").files["lab_validation.py"]()
-
-
-def test_a_link_carries_every_choice_but_not_an_own_table():
-    session = opened(table="penguins", target="body_mass_g", learner="linear", across="ridge")
-    again, problems = links.read(links.write(session))
-    assert (again.settings, problems) == (session.settings, [])
-
-    _, problems = links.read(links.write(opened(table())))
-    assert "a table cannot travel in a link" in problems[0]
-
-
-def test_an_own_table_is_offered_only_to_its_page_and_goes_with_it():
-    session = opened(table(), learner="linear")
-    finished(session, "sweep", **SMALL_SWEEP)
-    frame = weakref.ref(session.run.bench.problem.source.frame)
-    session.change({"table": "engel"})
-    assert problem.OWN in session.lesson.declared["table"].options
-    assert problem.OWN not in lessons.load("lab")[0].declared["table"].options
-    del session
-    gc.collect()
-    assert frame() is None
+    assert "linear" in session.lesson.declared["learner"].options

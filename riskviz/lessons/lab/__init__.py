@@ -6,7 +6,7 @@ PLACE = 6
 
 
 def lesson() -> Lesson:
-    # Every page imports this module, and only the lab needs pandas and scikit-learn.
-    from riskviz.lessons.lab.assembly import Lab
+    # Every page imports this module, and only the lab needs pandas.
+    from riskviz.lessons.lab.assembly import opening
 
-    return Lab.opening().lesson()
+    return opening()

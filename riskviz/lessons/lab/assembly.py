@@ -1,151 +1,159 @@
-"""The lab as a lesson. Each choice of data or learner gives a lesson with its own defaults."""
+"""The lab as a lesson, put together anew from the visitor's choices after every change."""
 
+import json
+import operator
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from typing import Any
 
-from riskviz.data import prepare, real
-from riskviz.lessons.kit import SEED, Choice, Lesson, Number, Parameter, Subset
-from riskviz.lessons.lab import data_view, final_view, learners, stream_view, sweep_view, tune_view
-from riskviz.lessons.lab.bench import Bench
-from riskviz.lessons.lab.problem import OWN, Problem, Source
-from riskviz.tuning.examples import EXAMPLES
-
-OPENING_TABLE = "deliveries"
-NOTHING = "nothing"
-SPLITS = {"shuffled": "shuffled", "ordered": "in row order"}
-DECIMALS = {"auto": "find it", ".": "point: 1.5", ",": "comma: 1,5"}
-SCORING_TAIL = Number(
-    "scoring_tail",
-    "scoring tail",
-    0.1,
-    "The share of worst losses whose mean is the CV@R shown. It has no effect on training.",
-    0.01,
-    1,
+from riskviz.data.prepare import TASKS, suggest_features, suggest_task
+from riskviz.lessons.kit import SEED, Choice, Lesson, Settings, Subset
+from riskviz.lessons.lab import (
+    data_view,
+    final_view,
+    learners,
+    sources,
+    stream_view,
+    sweep_view,
+    tune_view,
 )
+from riskviz.lessons.lab.choices import LEARNER, TABLE, TARGET, Choices, Memory, Text
+from riskviz.lessons.lab.comparison import SCORING_TAIL
+from riskviz.lessons.lab.dataset import Dataset
+from riskviz.lessons.lab.sources import YOURS, OwnTables, Source
+
+LABELS = {
+    "data": "1 Data",
+    "tune": "2 Tune",
+    "sweep": "3 Sweep",
+    "test": "4 Test",
+    "stream": "Stream",
+}
+VIEW = Choice("view", "view", "data", "The question on the page.", LABELS)
+TASK = Choice(
+    "task", "task", TASKS[0], "Whether the target is a number or a class.", {t: t for t in TASKS}
+)
+SPLITS = {"shuffled": "shuffled", "ordered": "in row order"}
+SPLIT = Choice("split", "split", "shuffled", "60% train, 20% validate and 20% test.", SPLITS)
+TARGET_HELP, FEATURES_HELP = "The column to predict.", "What to predict from."
+PREMISES = (*LEARNER, "fingerprint", "reading", "features", "split")
+SHUFFLE = replace(SEED, help="Shuffles the training rows anew. The split stays as it is.")
 
 
-class TableChoice(Choice):
-    def check(self, value: Any, *, encoded: bool = False) -> Any:
-        if isinstance(value, str) and value == OWN and OWN not in self.options:
-            raise ValueError(
-                "These settings were made on someone's own table, and a table cannot travel in a "
-                "link. Upload it here, or pass it as data= in Python."
-            )
-        return super().check(value, encoded=encoded)
+@dataclass(frozen=True, kw_only=True)
+class Lab(Lesson):
+    """Only its page holds it, so a visitor's tables go when the page does."""
+
+    memory: Memory
+    own: OwnTables
+    recall: Callable[..., Any]  # calls a function, or remembers one of its latest answers
+    restored: Settings
+
+    @property
+    def defaults(self) -> Settings:
+        """Presets and Reset start from here: the view's sliders anew, and all else as it is."""
+        return self.restored
+
+    def resolve(
+        self, changes: Mapping[str, Any], current: Settings | None = None, *, encoded: bool = False
+    ) -> tuple[Lesson, Settings, list[str]]:
+        choices = Choices(self.memory, changes, encoded)
+        own = sources.expect(self.own, choices)
+        if "data" in changes and not encoded:
+            own = sources.receive(choices.changes.pop("data"), own, choices)
+        lab = _assemble(choices, own, self.recall)
+        return lab, choices.settings, choices.problems
 
 
-@dataclass(frozen=True)
-class Lab:
-    """Every choice so far. Only the page holds it, so a visitor's table goes when the page does."""
+def opening() -> Lab:
+    return _assemble(Choices({}, {}, False), {}, lru_cache(6)(operator.call))
 
-    bench: Bench
-    learner: str
-    across: str
-    up: str
-    own: Source | None = None
-    decimal: str = "auto"
 
-    @classmethod
-    def opening(cls) -> "Lab":
-        source = Source.example(OPENING_TABLE)
-        return cls.on(Problem(source, source.target), "colk")
+def _assemble(choices: Choices, own: OwnTables, recall: Callable[..., Any]) -> Lab:
+    settings, on_show = choices.settings, choices.ask(VIEW)
+    source = sources.choose(own, choices, recall)
+    shuffle = choices.ask(SPLIT, TABLE) == "shuffled"
+    features, obstacle = _pose(source, choices, recall)
+    prepared = partial(
+        recall, Dataset, source, settings["target"], settings["task"], features, shuffle
+    )
+    recipe = learners.choose(choices)
+    dataset = None
+    if on_show != "data" and not obstacle:
+        try:
+            dataset = prepared()
+            recipe = dataset.once(recipe.label, partial(learners.started, recipe, dataset))
+        except ValueError as error:
+            dataset, obstacle = None, str(error)
+    (choices.tune if dataset else choices.carry)(recipe.sliders)
+    swept = sweep_view.choose(recipe, choices)
+    for parameter in stream_view.SHIFT, stream_view.FORGETTING, SCORING_TAIL, SHUFFLE:
+        choices.ask(parameter)
 
-    @classmethod
-    def on(cls, problem: Problem, learner: str, **kept: Any) -> "Lab":
-        learner = learner if learner in learners.options(problem) else "colk"
-        bench = Bench(problem, learners.learner_for(problem, learner))
-        across, up = bench.learner.names[:2]
-        return cls(bench, learner, across, up, **kept)
-
-    def with_table(self, content: Any, file_name: str | None) -> Lesson:
-        source = Source.own(content, file_name, None if self.decimal == "auto" else self.decimal)
-        return replace(self, own=source).reshape("table", OWN)
-
-    def reshape(self, name: str, value: Any) -> Lesson:
-        if name in ("across", "up"):
-            chosen = {"across": self.across, "up": self.up} | {name: value}
-            if chosen["across"] == chosen["up"]:
-                chosen["up"] = NOTHING if self.up == NOTHING else self.across
-            return replace(self, across=chosen["across"], up=chosen["up"]).lesson()
-        if name == "decimal":
-            return replace(self, decimal=value).lesson()
-        problem = self.bench.problem if name == "learner" else self._problem_with(name, value)
-        learner = value if name == "learner" else self.learner
-        return self.on(problem, learner, own=self.own, decimal=self.decimal).lesson()
-
-    def _problem_with(self, name: str, value: Any) -> Problem:
-        now = self.bench.problem
-        match name:
-            case "table":
-                source = self.own if value == OWN and self.own else Source.example(value)
-                return Problem(source, source.target)
-            case "target":
-                return Problem(now.source, value, shuffle=now.shuffle)
-            case "task":
-                return Problem(now.source, now.target, value, now.features, now.shuffle)
-            case "features":
-                return Problem(now.source, now.target, now.task, value, now.shuffle)
-        return Problem(now.source, now.target, now.task, now.features, value == "shuffled")
-
-    def lesson(self) -> Lesson:
-        bench, choices = self.bench, self._choices()
-        problem, sliders = bench.problem, {s.name: s for s in bench.learner.sliders}
-        swept = tuple(sliders[name] for name in (self.across, self.up) if name != NOTHING)
-        posed = problem.source.name, problem.target, problem.features, problem.shuffle, self.learner
-        is_opening = posed == (OPENING_TABLE, problem.source.target, None, True, "colk")
-        return Lesson(
-            name="lab",
-            title="The tuning lab",
-            parameters=(
-                *choices,
-                *sliders.values(),
-                SCORING_TAIL,
-                sweep_view.VALUES,
-                sweep_view.SEEDS,
-                replace(SEED, help="Shuffles the training rows anew. The split stays as it is."),
-            ),
-            views=(
-                data_view.view(problem),
-                tune_view.view(bench, with_challenges=is_opening),
-                sweep_view.view(bench, swept),
-                final_view.view(bench),
-                stream_view.view(bench),
-            ),
-            shaping=[choice.name for choice in choices],
-            reshape=self.reshape,
-            with_table=self.with_table,
-            table_code=problem.source.code if problem.source.name == OWN else "",
+    first = data_view.view(data_view.Import(source, settings, obstacle, prepared))
+    # Until there is something to fit, and it is asked for, every view is the import step.
+    views = [replace(first, name=name, label=label) for name, label in LABELS.items()]
+    if dataset:
+        views[1:] = (
+            tune_view.view(dataset, recipe),
+            sweep_view.view(dataset, recipe, swept),
+            final_view.view(dataset, recipe),
+            stream_view.view(dataset, recipe),
         )
+    adjustable = ("seed", *recipe.names, *(stream_view.OWN if on_show == "stream" else ()))
+    anew = {each.name: each.default for each in choices.parameters if each.name in adjustable}
+    return Lab(
+        name="lab",
+        title="The tuning lab",
+        parameters=choices.parameters[1:],
+        views=views,
+        migrate=migrate,
+        premises=PREMISES,
+        restored=settings | anew if dataset else settings,
+        memory=choices.memory,
+        own=own,
+        recall=recall,
+    )
 
-    def _choices(self) -> list[Parameter]:
-        """The shaping parameters, each after those that it depends on."""
-        problem = self.bench.problem
-        tables = {OWN: self.own.label} if self.own else {}
-        tables |= {name: example.label for name, example in EXAMPLES.items()}
-        if not real.lidar_is_cached():
-            del tables["lidar"]
-        columns = {name: name for name in problem.source.frame.columns}
-        tasks = {task: task for task in prepare.TASKS}
-        sliders = {slider.name: slider.label for slider in self.bench.learner.sliders}
-        others = {NOTHING: NOTHING} | {k: v for k, v in sliders.items() if k != self.across}
-        split = "shuffled" if problem.shuffle else "ordered"
-        offered = learners.options(problem)
-        return [
-            TableChoice("table", "table", problem.source.name, "The data to learn from.", tables),
-            Choice("target", "target", problem.target, "The column to predict.", columns),
-            Choice(
-                "task", "task", problem.task, "Whether the target is a number or a class.", tasks
-            ),
-            Subset(
-                "features",
-                "features",
-                problem.ticked,
-                "What to predict from. Ctrl-click, or ⌘-click, adds or drops one.",
-                problem.candidates,
-            ),
-            Choice("split", "split", split, "60% train, 20% validate and 20% test.", SPLITS),
-            Choice("learner", "learner", self.learner, "The model to tune.", offered),
-            Choice("across", "sweep across", self.across, "The setting to vary.", sliders),
-            Choice("up", "and up", self.up, "A second setting to vary.", others),
-            Choice("decimal", "decimal mark", self.decimal, "For the next upload.", DECIMALS),
-        ]
+
+def _pose(source: Source, choices: Choices, recall: Callable[..., Any]) -> tuple[Any, str]:
+    """Settle what to predict. Gives the features unless they are the usual, and any obstacle."""
+    if source.frame is None:
+        choices.ask(Text("target", "target", "", TARGET_HELP), TABLE)
+        choices.ask(TASK, TARGET)
+        choices.ask(Text("features", "features", "", FEATURES_HELP), TARGET)
+        if source.reading:
+            return None, f"{source.label} could not be read."
+        return None, f"{source.label} cannot travel in a link. Upload it, and its settings return."
+    columns = {name: name for name in source.frame.columns}
+    options = columns if source.target else {"": "choose one…"} | columns
+    target = choices.ask(Choice("target", "target", source.target, TARGET_HELP, options), TABLE)
+    task, usual = recall(_suggest, source, target) if target else (TASK.default, ())
+    choices.ask(replace(TASK, default=task), TARGET)
+    if not (others := tuple(name for name in columns if name != target)):
+        return None, "The table has one column, so there is nothing to predict it from."
+    ticked = choices.ask(
+        Subset("features", "features", usual or others, FEATURES_HELP, others), TARGET
+    )
+    if not target:
+        return None, "No column stands out as the one to predict. Choose a target."
+    return None if ticked == usual else ticked, ""
+
+
+def _suggest(source: Source, target: str) -> tuple[str, tuple[str, ...]]:
+    return suggest_task(source.frame, target), tuple(suggest_features(source.frame, target))
+
+
+def migrate(fields: dict[str, str]) -> dict[str, str]:
+    """Format 1 had one risk, only steps, a stream that never shifted or forgot, and `decimal`."""
+    fields = dict(fields)
+    if (decimal := fields.pop("decimal", "auto")) != "auto" and fields.get("table") == YOURS:
+        fields["reading"] = json.dumps({"decimal": decimal})
+    if "only" in fields:
+        fields["only"] = ",".join(name for name in fields["only"].split(",") if name != "decimal")
+    if fields.get("v") == "1":
+        fields = {"training": "steps", "shift": "0", "forgetting_rate": "0"} | fields
+        if fields.get("learner") != "linear":
+            fields.setdefault("risk", "semivariance")
+    return fields

@@ -1,136 +1,107 @@
 """Test: when asked, fit on every training row and score the test rows, with intervals."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from riskviz.lessons.kit import Figure, Picture, Progress, Study, Table, View, marks
-from riskviz.lessons.lab import downloads, readings
-from riskviz.lessons.lab.bench import NEUTRAL, YOURS, Bench, Entry, Trial
-from riskviz.lessons.lab.learners import PEERS
+from riskviz.lessons.kit import Figure, Picture, Progress, Study, Table, View, marks, words
+from riskviz.lessons.lab import downloads, reporting, stream_view, sweep_view
+from riskviz.lessons.lab.comparison import YOURS, Comparison, Fit, baseline_models, compare
+from riskviz.lessons.lab.dataset import Dataset
+from riskviz.lessons.lab.learners import Recipe
 
 BUTTON = "Score the test rows"
-SHORT_TAIL = 30  # rows, below which the interval misses noticeably more than 5% of the time
 INTERVALS = {"cvar": "cvar_interval", "mean_loss": "mean_interval"}
+SCRIPT = """
+    model.fit(data.X_train, data.y_train)
+    result = riskviz.evaluate(model, data.X_test, data.y_test, scoring_tail)
+    print(result)
+    print("95% intervals: mean", result.mean_interval, "CV@R", result.cvar_interval)
+    print("rows in the tail:", result.tail_rows)
+"""
 
 
-def view(bench: Bench) -> View:
+def view(dataset: Dataset, recipe: Recipe) -> View:
+    ignored = (*sweep_view.OWN, *stream_view.OWN)
     return View(
         name="test",
         label="4 Test",
         question="How well does the model you chose do on rows that played no part?",
         controls=("scoring_tail",),
-        more=bench.learner.names,
-        grid=("cvar mean_loss", "cvar mean_loss", "models models"),
-        run=bench.trial,
+        more=recipe.names,
+        grid=("cvar", "models"),
+        run=partial(compare, dataset, recipe),
         draw=draw,
-        study=Study(run=study, label="final fits", button=BUTTON),
+        equations=recipe.risk.equations[:1],
+        study=Study(run=study, label="final fits", ignores=ignored, button=BUTTON),
         tries=(
             "Ask once, at the end. Settings changed to please these rows will score too well.",
-            "Wide intervals mean few rows in the tail. A larger scoring tail rests on more.",
+            "The rows are shared, so two models can really differ where their intervals overlap.",
             "Download the script: it gives these same numbers, and the fitted model.",
         ),
     )
 
 
-def draw(trial: Trial, frame: int) -> Picture:
-    table, learner = trial.bench.problem.table, trial.bench.learner
-    rows = [
-        [slider.label, slider.describe(trial.settings[slider.name])] for slider in learner.sliders
-    ]
-    header, values = zip(*rows, strict=True)
-    settings = Table(f"The settings to test: {learner.estimator.__name__}", [values], header)
-    validation = readings.number(readings.measures(trial.yours)["cvar"])
+def draw(comparison: Comparison, frame: int) -> Picture:
+    dataset, recipe = comparison.dataset, comparison.recipe
+    values = [slider.describe(comparison.settings[slider.name]) for slider in recipe.sliders]
+    header = [slider.label for slider in recipe.sliders]
+    rows = len(dataset.table.y_train)
+    title = f"To test: {recipe.label}"
     return Picture(
-        {**_figures(trial, []), "models": settings},
-        f"The final fit uses all {len(table.y_train):,} training rows."
-        + f" On validation rows your CV@R was {validation}." * bool(trial.yours.result),
-        notice=trial.notice,
+        {"cvar": _intervals(comparison, []), "models": Table(title, [values], header)},
+        f"The final fit of {dataset.subject} uses all {rows:,} training rows.",
+        notice=reporting.notice(comparison),
+        files={"lab_test.py": partial(downloads.script, comparison, SCRIPT)},
     )
 
 
-def study(trial: Trial) -> Iterator[Progress]:
-    bench, table = trial.bench, trial.bench.problem.table
-    models = {
-        YOURS: bench.learner.model(trial.settings),
-        NEUTRAL: bench.neutral_model(trial.settings["seed"]),
-    }
-    # A support vector machine would take hours on a large table.
-    if bench.learner.peer == "Ridge" or not bench.problem.is_sampled:
-        models[bench.learner.peer] = PEERS[bench.learner.peer]()
+def study(tuned: Comparison) -> Iterator[Progress]:
+    dataset, table = tuned.dataset, tuned.dataset.table
+    models = {YOURS: tuned.recipe.model(tuned.settings)}
+    models |= baseline_models(dataset, tuned.recipe, len(table.y_train))
     rows = (table.X_train, table.y_train), (table.X_test, table.y_test)
-    entries: list[Entry] = []
+    fits: dict[str, Fit] = {}
     for name, model in models.items():
-        yield Progress(len(entries), len(models))
-        entries.append(Entry.fitted(name, model, *rows, trial.tail))
-    yield Progress(len(entries), len(models), _picture(trial, entries))
+        yield Progress(len(fits), len(models))
+        fits[name] = Fit.trained(name, model, *rows, tuned.tail)
+    tested = replace(tuned, yours=fits.pop(YOURS), baselines=fits)
+    yield Progress(len(models), len(models), _picture(tested))
 
 
-def _intervals(entry: Entry) -> dict[str, tuple[float, float] | None]:
-    known = readings.has_losses(entry)
-    return {m: getattr(entry.result, name) if known else None for m, name in INTERVALS.items()}
-
-
-def _span(interval: tuple[float, float]) -> str:
-    return " to ".join(map(readings.number, interval))
-
-
-def _picture(trial: Trial, entries: Sequence[Entry]) -> Picture:
-    yours = entries[0]
-    records = readings.records(trial, entries, "test")
-    rows = []
-    for entry, record in zip(entries, records, strict=True):
-        cells = [score.text for score in readings.scores(trial, entry)]
-        for place, (measure, interval) in enumerate(_intervals(entry).items()):
-            cells[place] += f" ({_span(interval)})" if interval else ""
-            record[f"{measure}_low"], record[f"{measure}_high"] = interval or (None, None)
-        record["tail_rows"] = entry.result and entry.result.tail_rows
-        rows.append([entry.name, *cells])
-    scores = readings.scores(trial, yours, "test ")
-    header = ["model", *(score.label for score in scores)]
+def _picture(tested: Comparison) -> Picture:
+    records, best = reporting.records(tested, "test"), tested.best_baseline
+    for fit, record in zip(tested.fits, records, strict=True):
+        for measure, interval in INTERVALS.items():
+            ends = getattr(fit.result, interval, None) or (None, None)
+            record[f"{measure}_low"], record[f"{measure}_high"] = ends
+        record["tail_rows"] = fit.result and fit.result.tail_rows
+    title = f"On {len(tested.dataset.table.y_test):,} test rows"
+    if (result := tested.yours.result) and best.result:
+        title += f", of which the tail rests on {words.number(result.tail_rows, '.10g')}"
+        low, high = result.minus(best.result).cvar_interval or (None, None)
+        records[0] |= {"best_baseline": best.name, "difference_low": low, "difference_high": high}
     return Picture(
-        {
-            **_figures(trial, entries),
-            "models": Table("Test scores, with 95% intervals", rows, header),
-        },
-        _sentence(yours),
-        scores,
-        notice=Trial(trial.bench, trial.settings, yours, trial.neutral, trial.peer).notice,
-        files={
-            "lab_test.csv": partial(downloads.results_csv, trial, records),
-            "lab_test.py": partial(downloads.final_script, trial),
-        },
+        {"cvar": _intervals(tested, tested.fits), "models": reporting.table(tested, title)},
+        reporting.verdict(tested),
+        reporting.scores(tested, tested.yours, "test "),
+        notice=reporting.notice(tested),
+        files={"lab_test.csv": partial(downloads.results_csv, tested, records)},
     )
 
 
-def _sentence(yours: Entry) -> str:
-    if (result := yours.result) is None:
-        return "The final fit diverged."
-    tail = f"{result.tail_rows:,.10g} of the {len(result.losses):,} test rows"
-    text = f"On test rows it is {readings.number(result.cvar)}"
-    if (interval := result.cvar_interval) is None:
-        return f"{text}. The tail is {tail}: too short or too even to give an interval."
-    caution = ", so few that the interval may be too narrow" * (result.tail_rows < SHORT_TAIL)
-    return f"{text}, with a 95% interval of {_span(interval)}. The tail is {tail}{caution}."
-
-
-def _figures(trial: Trial, entries: Sequence[Entry]) -> dict[str, Figure]:
-    titles = f"CV@R of the worst {readings.percent(trial.tail)}", "Mean loss"
-    entries = [entry for entry in entries if readings.has_losses(entry)]
-    y = marks.axis("", max(len(entries), 1) - 0.6, -0.7, visible=False)
-    figures = {}
-    for measure, title in zip(INTERVALS, titles, strict=True):
-        traces = [marks.labels([0.5], [0], [f"Press “{BUTTON}”"])] * (not entries)
-        for row, entry in enumerate(entries):
-            value, colour = getattr(entry.result, measure), readings.style(entry)["colour"]
-            ends = _intervals(entry)[measure] or (value, value)
-            traces += [
-                marks.line(ends, [row, row], "", colour, width=3),
-                marks.dots([value], [row], "", colour, size=11),
-                marks.labels([value], [row - 0.1], [entry.name]),
-            ]
-        ends = readings.padded(np.concatenate([trace["x"] for trace in traces]), 0.15)
-        x = marks.axis(readings.loss_name(trial), *ends, showticklabels=bool(entries))
-        figures[measure] = Figure(f"{title}, on test rows", traces, x, y)
-    return figures
+def _intervals(comparison: Comparison, fits: Sequence[Fit]) -> Figure:
+    name = reporting.risk_name(comparison.dataset)
+    results = {fit.name: (fit.result, reporting.style(fit)["colour"]) for fit in fits if fit.result}
+    traces = [] if results else [marks.labels([0.5], [0], [f"Press “{BUTTON}”"])]
+    for row, (model, (result, colour)) in enumerate(results.items()):
+        ends = result.cvar_interval or ()
+        bar = marks.line(ends, [row] * len(ends), "", colour, width=3, series="95% interval")
+        dot = marks.dots([result.cvar], [row], "", colour, size=11, series="score")
+        traces += [each | {"real": {"y": [model] * len(each["x"])}} for each in (bar, dot)]
+    low, high = reporting.padded(np.concatenate([trace["x"] for trace in traces]))
+    x = marks.axis(name, low, high, showticklabels=bool(results))
+    y = reporting.named_axis("", list(results) or [""], downwards=True)
+    return Figure(f"Test {name}, with 95% intervals", traces, x, y, columns=(name, "model"))

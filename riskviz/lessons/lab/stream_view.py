@@ -1,107 +1,175 @@
-"""Stream: the same settings learning from one pass, a few rows at a time, by `partial_fit`."""
+"""Stream: the same settings learning from one pass by `partial_fit`, through a shift in level."""
 
 import copy
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
+from riskviz.learn.colk_settings import COLK
 from riskviz.learn.errors import DivergenceError
-from riskviz.lessons.kit import Figure, Picture, Settings, View, marks
-from riskviz.lessons.lab import readings
-from riskviz.lessons.lab.bench import YOURS, Bench, Entry, Trial
+from riskviz.lessons.kit import Figure, Number, Picture, Settings, View, marks, words
+from riskviz.lessons.lab import downloads, reporting
+from riskviz.lessons.lab.comparison import YOURS, Comparison, Fit, baselines
+from riskviz.lessons.lab.dataset import Dataset, Rows
 from riskviz.lessons.lab.fit_figure import fit_figure
-from riskviz.tuning.evaluation import evaluate
+from riskviz.lessons.lab.learners import Recipe
 
 FRAMES = 16
+SCORED_ROWS = 300  # Every frame is scored, so it takes no more validation rows than this.
+UNFORGETTING = "never forgets"
+
+SHIFT = Number(
+    "shift",
+    "shift in level",
+    2,
+    "Halfway through, every target rises by this many standard deviations, for good.",
+    0,
+    4,
+    step=0.5,
+)
+FORGETTING = Number.of(COLK["forgetting_rate"], 0.001, 0.3, default=0.02, zero=True, valid=(0, 1))
+OWN = (SHIFT.name, FORGETTING.name)  # the settings that only this view reads
 
 
 @dataclass(frozen=True)
-class Stream:
-    seen: np.ndarray  # (frames,) rows learnt so far
-    trials: list[Trial]  # one a frame
+class Playback:
+    comparison: Comparison  # its baselines are Tune's
+    shift: float  # in the target's units
+    seen: np.ndarray  # rows learnt by each frame
+    scored: list[Rows]  # the validation rows, at each frame's level
+    fits: dict[str, list[Fit]]  # one a frame, for each learner
 
 
-def view(bench: Bench) -> View:
-    learner = bench.learner
+def view(dataset: Dataset, recipe: Recipe) -> View:
+    own = OWN[1:] if dataset.classifies else OWN
+    shown = (*own, "learner", "risk", *recipe.names[:3])
     return View(
         name="stream",
         label="Stream",
-        question="How many rows does it take to learn this, seeing each only once?",
-        controls=("learner", *learner.names[: learner.on_show], "scoring_tail"),
-        more=[name for name in learner.names[learner.on_show :] if name != "n_passes"],
-        grid=("fit progress",),
-        run=partial(run, bench),
+        question="Seeing each row once, how soon does it learn, and recover from a shift?",
+        controls=shown,
+        more=["scoring_tail", *(n for n in recipe.names if n not in (*shown, "n_passes"))],
+        grid=("progress fit",),
+        run=partial(run, dataset, recipe),
         draw=draw,
+        equations=recipe.risk.equations,
+        slider=(FORGETTING.name, ()),
         frames=FRAMES,
-        frame_rate=5,
+        frame_rate=4,
         tries=(
             "Press play to watch the fit form.",
+            "The model is an average of its past. A higher forgetting rate is quicker and noisier.",
             "The step size starts out chosen for several passes. If one falls short, raise it.",
         ),
-        presets=learner.presets,
+        presets=recipe.presets,
     )
 
 
-def run(bench: Bench, settings: Settings) -> Stream:
-    problem, model = bench.problem, bench.learner.model(settings)
-    X, y = problem.train
-    order = np.random.default_rng(settings["seed"]).permutation(len(y))
-    if not problem.shuffle:
-        order.sort()
+def run(dataset: Dataset, recipe: Recipe, settings: Settings) -> Playback:
+    (X, y), tail = dataset.train, settings["scoring_tail"]
+    order = np.arange(len(y))
+    if dataset.shuffle:
+        order = np.random.default_rng(settings["seed"]).permutation(order)
+    shift = 0 if dataset.classifies else settings[SHIFT.name] * float(np.std(y))
+    X, y = X[order], y[order] + shift * (np.arange(len(y)) >= len(y) // 2)
     seen = np.geomspace(min(8, len(y) / 2), len(y), FRAMES).round().astype(int)
-    classes = {"classes": np.unique(y)} if problem.classifies else {}
-    entries: list[Entry] = []
-    try:
-        for rows in np.split(order, seen[:-1]):
-            if len(rows):
-                model.partial_fit(X[rows], y[rows], **classes)
-            result = evaluate(model, *problem.validation, settings["scoring_tail"])
-            entries.append(Entry(YOURS, copy.deepcopy(model), result))
-    except DivergenceError as error:
-        entries += [Entry(YOURS, None, None, str(error))] * (FRAMES - len(entries))
-    baselines = bench.baselines(settings)
-    return Stream(seen, [Trial(bench, settings, entry, *baselines) for entry in entries])
+    if shift:
+        seen = np.maximum(np.arange(1, FRAMES + 1) * len(y) // FRAMES, 1)
+    X_scored, y_scored = (part[:: _stride(dataset)] for part in dataset.validation)
+    scored = [(X_scored, y_scored + shift * (rows > len(y) // 2)) for rows in seen]
+    classes = {"classes": np.unique(y)} if dataset.classifies else {}
+
+    def follow(name: str, forgetting_rate: float) -> list[Fit]:
+        model, fits = recipe.model(settings, forgetting_rate=forgetting_rate), []
+        try:
+            for start, end, rows in zip([0, *seen], seen, scored, strict=False):
+                if end > start:
+                    model.partial_fit(X[start:end], y[start:end], **classes)
+                is_drawn = name == YOURS and X.shape[1] == 1  # as a curve; a copy takes time
+                fits.append(
+                    Fit.scored(name, copy.deepcopy(model) if is_drawn else model, rows, tail)
+                )
+        except DivergenceError as error:
+            fits += [Fit(name, failure="diverged", too_high=error.settings)] * (FRAMES - len(fits))
+        return fits
+
+    fits = {YOURS: follow(YOURS, settings[FORGETTING.name])}
+    if shift and settings[FORGETTING.name]:
+        fits[UNFORGETTING] = follow(UNFORGETTING, 0)
+    last = Comparison(dataset, recipe, settings, fits[YOURS][-1], baselines(dataset, recipe, tail))
+    return Playback(last, shift, seen, scored, fits)
 
 
-def draw(stream: Stream, frame: int) -> Picture:
-    trial, seen = stream.trials[frame], stream.seen
-    problem = trial.bench.problem
-    comparison = readings.against_neutral(trial.yours, trial.neutral)
-    sentence = f"{seen[frame]:,} rows, each seen once by partial_fit. " + comparison.replace(
-        "the risk-neutral model", "Tune's risk-neutral model"
-    )
+def _stride(dataset: Dataset) -> int:
+    return math.ceil(len(dataset.validation[1]) / SCORED_ROWS)
+
+
+def draw(playback: Playback, frame: int) -> Picture:
+    comparison = replace(playback.comparison, yours=playback.fits[YOURS][frame])
+    dataset, yours, seen = comparison.dataset, comparison.yours, playback.seen
+    sentence = f"Predicting {dataset.subject}, after {seen[frame]:,} rows."
+    rival = playback.fits.get(UNFORGETTING, [Fit(UNFORGETTING)] * FRAMES)[frame]
+    if yours.result and rival.result:
+        change = reporting.change(yours.result.cvar, rival.result.cvar)
+        sentence += f" Your CV@R is {change} that of the same learner if it never forgets."
+    reach = SHIFT.high * float(np.std(dataset.train[1])) if playback.shift else 0
     return Picture(
-        {"fit": fit_figure(problem, trial.yours), "progress": _progress(stream, frame)},
-        f"{sentence if comparison else 'These settings gave no model.'} {problem.sampling}".strip(),
-        readings.scores(trial, trial.yours),
-        notice=trial.notice,
-        moment=f"row {seen[frame]:,} of {seen[-1]:,}",
+        {
+            "progress": _progress(playback, frame),
+            "fit": fit_figure(dataset, playback.scored[frame], yours, reach=reach),
+        },
+        f"{sentence} {dataset.sampling}".strip(),
+        reporting.scores(comparison, yours),
+        notice=reporting.notice(comparison),
+        moment=words.moment(seen[frame], seen[-1], "row"),
+        files={"lab_stream.py": partial(_script, playback, frame)},
     )
 
 
-def _progress(stream: Stream, frame: int) -> Figure:
-    first, seen = stream.trials[0], stream.seen
+def _progress(playback: Playback, frame: int) -> Figure:
+    dataset, seen = playback.comparison.dataset, playback.seen
+    name = reporting.risk_name(dataset)
+    y = marks.axis(name, 0, 1.05)
+    if not dataset.classifies:
+        # From well below the best baseline's to where the largest shift would leave a constant.
+        risks = [fit.result.cvar for fit in playback.comparison.baselines.values() if fit.result]
+        ceiling = (math.sqrt(max(risks)) + SHIFT.high * np.std(dataset.train[1])) ** 2
+        y = marks.axis(name, max(min(risks) / 3, 1e-5 * ceiling), ceiling, log=True)
+        y |= {"dtick": "D2", "tickformat": ",~r"}
     traces = []
-    for measure, name, dash in (("cvar", "CV@R", "solid"), ("mean_loss", "mean", "dot")):
-        values = [getattr(t.yours.result, measure, np.nan) for t in stream.trials[: frame + 1]]
-        level = [getattr(first.neutral.result, measure, np.nan)] * 2
-        traces += [
-            marks.line(seen[: frame + 1], values, name, marks.RISK_AWARE, dash=dash, ghost=True),
-            marks.line(seen[[0, -1]], level, "", marks.RISK_NEUTRAL, dash="dash", width=1.5),
-        ]
-    traces[-1] |= {"name": "risk-neutral, in Tune", "showlegend": True}
-    problem = first.bench.problem
-    assert first.peer.result is not None
-    floor, ceiling = 0.02, 5.0
-    if not problem.classifies:
-        spread = float(np.var(problem.validation[1])) or 1.0
-        floor, ceiling = max(first.peer.result.mean_loss, 1e-6 * spread) / 3, 20 * spread
-    return Figure(
-        "Validation loss while learning",
-        traces,
-        marks.axis(
-            "rows seen", seen[0], seen[-1], log=True, tickvals=[10, 30, 100, 300, 1000, 3000]
-        ),
-        marks.axis(readings.loss_name(first), floor, max(ceiling, 30 * floor), log=True),
+    for learner, fits in reversed(playback.fits.items()):
+        risks = [fit.result.cvar if fit.result else np.nan for fit in fits[: frame + 1]]
+        style = reporting.style(fits[0])
+        traces.append(marks.within(marks.line(seen[: frame + 1], risks, learner, **style), y=y))
+    x, at = marks.axis("rows seen", seen[0], seen[-1], log=True), []
+    if playback.shift:
+        x, at = marks.axis("rows seen", 0, seen[-1]), [seen[-1] // 2]
+    ends = 10.0 ** np.array(y["range"]) if at else np.empty(0)
+    traces += [
+        marks.line(at * 2, ends, "", marks.GREY, width=1),
+        marks.labels(at, ends[:1], [" the shift"] * len(at), position="top right"),
+    ]
+    return Figure(f"Validation {name} while learning", traces, x, y)
+
+
+def _script(playback: Playback, frame: int) -> str:
+    comparison, seen = playback.comparison, int(playback.seen[frame])
+    dataset, settings, half = comparison.dataset, comparison.settings, int(playback.seen[-1]) // 2
+    order = (
+        f"np.random.default_rng({settings['seed']}).permutation" if dataset.shuffle else "np.arange"
     )
+    classes = ", classes=np.unique(y)" if dataset.classifies else ""
+    ending = f"""
+        order = {order}(len(train[1]))
+        X, y = (part[order] for part in train)
+        X_scored, y_scored = (part[::{_stride(dataset)}] for part in validation)
+        shift = {playback.shift!r}
+        y[{half}:] += shift
+        level = {"shift" if seen > half else 0}
+        model.partial_fit(X[:{seen}], y[:{seen}]{classes})
+        result = riskviz.evaluate(model, X_scored, y_scored + level, scoring_tail)
+        print(result)
+    """
+    return downloads.script(comparison, ending, forgetting_rate=settings[FORGETTING.name])

@@ -1,4 +1,4 @@
-"""A sweep's cells as a heatmap, a frontier, and error against size. A click loads a cell."""
+"""A sweep's cells as a heatmap and as a frontier. A click loads a cell."""
 
 import itertools
 import math
@@ -8,56 +8,51 @@ from typing import Any
 
 import numpy as np
 
-from riskviz.lessons.kit import Figure, Number, Settings, marks
+from riskviz.lessons.kit import Figure, Number, Settings, marks, words
 from riskviz.lessons.kit.picture import Trace
-from riskviz.lessons.lab import readings
-from riskviz.lessons.lab.bench import Trial
-from riskviz.tuning.sweep import MEASURES, Record
+from riskviz.lessons.lab import reporting
+from riskviz.lessons.lab.comparison import NEUTRAL, Comparison
 
 VIRIDIS = [(0, "#fde725"), (0.25, "#5ec962"), (0.5, "#21918c"), (0.75, "#3b528b"), (1, "#440154")]
 WORST_SHOWN = 2  # times the best: poorer cells would squeeze the good ones into a corner
 
 
 class Cells:
-    """The records so far, averaged over seeds. A cell that diverged on any seed has no scores."""
+    """The records so far, averaged over seeds. A cell that failed on any seed has no scores."""
 
     def __init__(
-        self, swept: Sequence[Number], grid: dict[str, list[float]], records: list[Record]
+        self, swept: Sequence[Number], grid: dict[str, list[float]], records: list[dict[str, Any]]
     ) -> None:
         self.swept, self.grid, self.records = swept, grid, records
         self.values = list(itertools.product(*grid.values()))
         cell = np.arange(len(records)) % len(self.values)
-
-        def mean(name: str) -> np.ndarray:
-            totals = np.bincount(cell, [record[name] for record in records], len(self.values))
-            counts = np.bincount(cell, minlength=len(self.values))
-            return totals / np.where(counts, counts, np.nan)
-
-        self.means = {name: mean(name) for name in MEASURES}
-        self.diverged = mean("diverged") > 0
+        total = partial(np.bincount, cell, minlength=len(self.values))
+        self.failed = total([r["diverged"] or r["dictionary_size"] == 0 for r in records]) > 0
+        counts = np.where(self.failed | (total() == 0), np.nan, total())
+        self.means = {
+            name: total([record[name] for record in records]) / counts
+            for name in reporting.MEASURES
+        }
         self.scored = np.flatnonzero(np.isfinite(self.means["cvar"]))
         self.best = int(np.nanargmin(self.means["cvar"])) if len(self.scored) else None
 
     def settings(self, cell: int) -> Settings:
         return dict(zip(self.grid, self.values[cell], strict=True))
 
-    @staticmethod
-    def describe(swept: Sequence[Number], settings: Settings) -> str:
-        return " and ".join(f"{s.label} {s.describe(settings[s.name])}" for s in swept)
+    def describe(self, cell: int) -> str:
+        settings = self.settings(cell)
+        return " and ".join(f"{s.label} {s.describe(settings[s.name])}" for s in self.swept)
 
     def hover(self, cell: int) -> str:
-        risk, mean = (readings.number(self.means[name][cell]) for name in ("cvar", "mean_loss"))
-        outcome = f"CV@R {risk}, mean {mean}" if np.isfinite(self.means["cvar"][cell]) else ""
-        outcome = "diverged" if self.diverged[cell] else outcome
-        return f"{self.describe(self.swept, self.settings(cell))}<br>{outcome}"
+        risk, mean = (words.number(self.means[name][cell], ".4g") for name in ("cvar", "mean_loss"))
+        size = self.means["dictionary_size"][cell]
+        points = f", {size:.0f} points" if size > 0 else ""
+        return f"{self.describe(cell)}<br>tail {risk}, mean {mean}{points}"
 
 
-def figures(cells: Cells, trial: Trial) -> dict[str, Figure]:
-    return {
-        "heatmap": _heatmap(cells),
-        "frontier": _frontier(cells, trial),
-        "size": _size(cells, trial),
-    }
+def figures(cells: Cells, comparison: Comparison) -> dict[str, Figure]:
+    risk = reporting.risk_name(comparison.dataset)
+    return {"heatmap": _heatmap(cells, risk), "frontier": _trade_off(cells, comparison, risk)}
 
 
 def frontier(x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -73,10 +68,10 @@ def _pick(cells: Cells, traces: Sequence[Any], trace: int, point: Any) -> Settin
     return cells.settings(behind[tuple(np.ravel(point))]) if behind.size else {}
 
 
-def _heatmap(cells: Cells) -> Figure:
-    across, up = [*map(len, cells.grid.values()), 1][:2]
-    places = np.arange(len(cells.values)).reshape(across, up).T
-    risk = cells.means["cvar"]
+def _heatmap(cells: Cells, name: str) -> Figure:
+    x_values, y_values = [*cells.grid.values(), [math.nan]][:2]
+    across, up = len(x_values), len(y_values)
+    places, risk = np.arange(len(cells.values)).reshape(across, up).T, cells.means["cvar"]
     low, high = 0.0, 1.0
     if cells.best is not None:
         low = float(risk[cells.best])
@@ -95,8 +90,10 @@ def _heatmap(cells: Cells) -> Figure:
         hoverinfo="text",
         xgap=1,
         ygap=1,
+        series="cells",
+        real={"x": x_values, "y": y_values},
     )
-    failed, best = np.flatnonzero(cells.diverged), [] if cells.best is None else [cells.best]
+    failed, best = np.flatnonzero(cells.failed), [] if cells.best is None else [cells.best]
     middle = "middle center"
     traces = [
         heat,
@@ -108,85 +105,37 @@ def _heatmap(cells: Cells) -> Figure:
         traces[2] = marks.labels(*centre, ["Press “Run the sweep”"], marks.INK, middle)
     axes = [_cell_axis(slider, cells.grid[slider.name]) for slider in cells.swept]
     x, y = [*axes, marks.axis("", -0.5, 0.5, visible=False)][:2]
+    columns = *[*cells.grid, "nothing"][:2], name
     pick = partial(_pick, cells, [places, failed, best])
-    return Figure("Validation CV@R, mean over seeds", traces, x, y, pick=pick)
+    return Figure(f"Validation {name}, mean over seeds", traces, x, y, columns=columns, pick=pick)
 
 
-def _cell_axis(slider: Number, values: list[float], most: int = 7) -> dict[str, Any]:
-    places = list(range(0, len(values), math.ceil(len(values) / most)))
-    texts = [slider.describe(values[place]) for place in places]
-    ends = -0.5, len(values) - 0.5
-    return marks.axis(
-        slider.label, *ends, showgrid=False, automargin=True, tickvals=places, ticktext=texts
-    )
+def _cell_axis(slider: Number, values: list[float]) -> dict[str, Any]:
+    every = math.ceil(len(values) / 7)
+    texts = ["" if place % every else slider.describe(v) for place, v in enumerate(values)]
+    return reporting.named_axis(slider.label, texts)
 
 
-def _frontier(cells: Cells, trial: Trial) -> Figure:
-    mean, risk = cells.means["mean_loss"], cells.means["cvar"]
-    neutral = readings.measures(trial.neutral)
-    baseline = neutral["mean_loss"], neutral["cvar"]
-    titles = "Mean against CV@R", f"mean {readings.loss_name(trial)}", "CV@R"
-    return _trade_off(cells, mean, risk, baseline, titles)
-
-
-def _size(cells: Cells, trial: Trial) -> Figure:
-    neutral = readings.measures(trial.neutral)
-    error, name, its_error = cells.means["mean_loss"], "mean squared error", neutral["mean_loss"]
-    if trial.bench.problem.classifies:
-        error, name = 1 - cells.means["score"], "share misclassified"
-        its_error = None if neutral["score"] is None else 1 - neutral["score"]
-    if "max_points" in trial.bench.learner.names:
-        titles = "Error against size", "dictionary points", name
-        baseline = neutral["dictionary_size"], its_error
-        return _trade_off(cells, cells.means["dictionary_size"], error, baseline, titles)
-    # A linear model has no dictionary, so show what the first swept setting costs.
-    slider, count = cells.swept[0], len(cells.values)
-    values = cells.grid[slider.name]
-    column = np.arange(count) // (count // len(values))
-    shown, ends = _shown(cells, [error], [its_error])
-    dots = _dots(cells, column, error, shown, name="cells")
-    level = [-1, len(values)], [its_error] * 2
-    rule = marks.line(*level, "risk-neutral", marks.RISK_NEUTRAL, dash="dash", hoverinfo="skip")
-    x, y = _cell_axis(slider, values, most=4), marks.axis(name, *ends[0])
-    return Figure("Error by setting", [dots, rule], x, y, pick=partial(_pick, cells, [shown, []]))
-
-
-def _shown(
-    cells: Cells, measures: Sequence[np.ndarray], baselines: Sequence[float | None]
-) -> tuple[np.ndarray, list[tuple[float, float]]]:
-    """The cells worth plotting, and the ends of an axis for each measure."""
-    shown = cells.scored
+def _trade_off(cells: Cells, comparison: Comparison, name: str) -> Figure:
+    mean, risk, shown = cells.means["mean_loss"], cells.means["cvar"], cells.scored
     if cells.best is not None:
-        risk = cells.means["cvar"]
-        limit = max(WORST_SHOWN * risk[cells.best], np.median(risk[shown]))
-        shown = shown[risk[shown] <= limit]
-    ends = [
-        readings.padded([*values[shown], *[baseline] * (baseline is not None)] or [0, 1], 0.1)
-        for values, baseline in zip(measures, baselines, strict=True)
-    ]
-    return shown, ends
+        shown = shown[risk[shown] <= max(WORST_SHOWN * risk[cells.best], np.median(risk[shown]))]
+    edge = shown[frontier(mean[shown], risk[shown])]
 
+    def dots(which: np.ndarray, **style: Any) -> Trace:
+        hover = {"hovertext": [cells.hover(cell) for cell in which], "hoverinfo": "text"}
+        return marks.dots(mean[which], risk[which], **style) | hover
 
-def _dots(cells: Cells, x: np.ndarray, y: np.ndarray, which: np.ndarray, **style: Any) -> Trace:
-    hover = {"hovertext": [cells.hover(cell) for cell in which], "hoverinfo": "text"}
-    return marks.dots(x[which], y[which], **style) | hover
-
-
-def _trade_off(
-    cells: Cells,
-    x: np.ndarray,
-    y: np.ndarray,
-    baseline: tuple[Any, Any],
-    titles: tuple[str, str, str],
-) -> Figure:
-    shown, (x_ends, y_ends) = _shown(cells, [x, y], baseline)
-    edge = shown[frontier(x[shown], y[shown])]
     line = {"mode": "lines+markers", "line": {"color": marks.RISK_AWARE, "width": 1.5}}
-    at = [[] if value is None else [value] for value in baseline]
+    neutral = comparison.baselines[NEUTRAL].result
+    at_x, at_y = ([neutral.mean_loss], [neutral.cvar]) if neutral else ([], [])
     traces = [
-        _dots(cells, x, y, shown, opacity=0.7),
-        _dots(cells, x, y, edge, name="frontier", colour=marks.RISK_AWARE, size=8) | line,
-        marks.dots(at[0], at[1], "risk-neutral", marks.RISK_NEUTRAL, symbol="diamond", size=10),
+        dots(shown, opacity=0.7, series="cells"),
+        dots(edge, name="frontier", colour=marks.RISK_AWARE, size=8) | line,
+        marks.dots(at_x, at_y, NEUTRAL, marks.RISK_NEUTRAL, symbol="diamond", size=10),
     ]
-    axes = marks.axis(titles[1], *x_ends), marks.axis(titles[2], *y_ends)
-    return Figure(titles[0], traces, *axes, pick=partial(_pick, cells, [shown, edge, []]))
+    loss = reporting.loss_name(comparison.dataset)
+    x = marks.axis(loss, *reporting.padded([*mean[shown], *at_x] or [0], 0.1))
+    y = marks.axis(name, *reporting.padded([*risk[shown], *at_y] or [0], 0.1))
+    pick = partial(_pick, cells, [shown, edge, []])
+    return Figure("The mean against the tail", traces, x, y, pick=pick)

@@ -6,13 +6,16 @@ from functools import partial
 
 import numpy as np
 
-from riskviz.lessons.kit import Number, Picture, Progress, Study, View
-from riskviz.lessons.lab import downloads, readings
-from riskviz.lessons.lab.bench import Bench, Trial
+from riskviz.lessons.kit import Choice, Number, Picture, Progress, Study, View, words
+from riskviz.lessons.lab import downloads, reporting, stream_view
+from riskviz.lessons.lab.choices import LEARNER, Choices
+from riskviz.lessons.lab.comparison import Comparison, compare
+from riskviz.lessons.lab.dataset import Dataset
+from riskviz.lessons.lab.learners import Recipe
 from riskviz.lessons.lab.sweep_figures import Cells, figures
-from riskviz.tuning.sweep import Plan, Record
 
 FITS_A_REPAINT = 15
+NOTHING = "nothing"
 
 VALUES = Number(
     "sweep_values",
@@ -34,83 +37,106 @@ SEEDS = Number(
     step=1,
     whole=True,
 )
+OWN = ("across", "up", VALUES.name, SEEDS.name)  # the settings that only this view reads
 
 
-def view(bench: Bench, swept: tuple[Number, ...]) -> View:
+def choose(recipe: Recipe, choices: Choices) -> list[Number]:
+    """The one or two sliders to sweep."""
+    labels = {slider.name: slider.label for slider in recipe.sliders}
+    across = Choice("across", "sweep across", recipe.names[0], "The setting to vary.", labels)
+    first = choices.ask(across, LEARNER)
+    second = next(name for name in labels if name != first)
+    up = Choice("up", "and up", second, "A second setting to vary.", labels | {NOTHING: NOTHING})
+    chosen = dict.fromkeys([first, choices.ask(up, LEARNER)])
+    choices.ask(VALUES)
+    choices.ask(SEEDS)
+    return [slider for name in chosen for slider in recipe.sliders if slider.name == name]
+
+
+def view(dataset: Dataset, recipe: Recipe, swept: list[Number]) -> View:
     names = [slider.name for slider in swept]
+    ignored = (*names, *stream_view.OWN)
     return View(
         name="sweep",
         label="3 Sweep",
         question="Which settings are best, and what does each cost?",
-        controls=("learner", "across", "up", VALUES.name, SEEDS.name, *names),
-        more=["scoring_tail", *(name for name in bench.learner.names if name not in names)],
-        grid=("heatmap heatmap heatmap frontier frontier size size",),
-        run=bench.trial,
+        controls=("learner", "risk", "training", *OWN, *names),
+        more=["scoring_tail", *(name for name in recipe.names if name not in names)],
+        grid=("heatmap frontier",),
+        run=partial(compare, dataset, recipe),
         draw=partial(draw, swept),
+        equations=recipe.risk.equations[:1],
         study=Study(
-            run=partial(study, swept), label="sweep", ignores=names, button="Run the sweep"
+            run=partial(study, swept), label="sweep", ignores=ignored, button="Run the sweep"
         ),
         tries=(
             "Click a cell or a point to load its settings, then look at them in Tune.",
-            "No point on the frontier is beaten on both the mean and the CV@R.",
+            "No point on the frontier is beaten on both the mean and the tail.",
             "Sweep the step size to find where training diverges.",
         ),
     )
 
 
-def _grid(swept: tuple[Number, ...], trial: Trial) -> dict[str, list[float]]:
-    grid = {}
+def _plan(swept: list[Number], comparison: Comparison) -> tuple[dict[str, list[float]], range]:
+    """The values to try for each setting, and the seeds."""
+    settings, grid = comparison.settings, {}
     for slider in swept:
         stops = slider.stops()
-        places = np.linspace(0, len(stops) - 1, trial.settings[VALUES.name]).round().astype(int)
+        places = np.linspace(0, len(stops) - 1, settings[VALUES.name]).round().astype(int)
         grid[slider.name] = [stops[place] for place in np.unique(places)]
-    return grid
+    return grid, range(settings["seed"], settings["seed"] + settings[SEEDS.name])
 
 
-def draw(swept: tuple[Number, ...], trial: Trial, frame: int) -> Picture:
+def draw(swept: list[Number], comparison: Comparison, frame: int) -> Picture:
+    grid, seeds = _plan(swept, comparison)
+    ending = f"""
+        grid = {grid!r}
+        options = dict(seeds={seeds!r}, scoring_tail=scoring_tail)
+        result = riskviz.sweep(model, grid, train, validation, **options)
+        print(result.to_string())
+    """
     return Picture(
-        figures(Cells(swept, _grid(swept, trial), []), trial),
-        "The scores are for the sliders' settings.",
-        readings.scores(trial, trial.yours),
-        notice=trial.notice,
+        figures(Cells(swept, grid, []), comparison),
+        f"The scores are for the sliders' settings, on {comparison.dataset.subject}.",
+        reporting.scores(comparison, comparison.yours),
+        notice=reporting.notice(comparison),
+        files={"lab_sweep.py": partial(downloads.script, comparison, ending)},
     )
 
 
-def study(swept: tuple[Number, ...], trial: Trial) -> Iterator[Progress]:
-    problem, settings, grid = trial.bench.problem, trial.settings, _grid(swept, trial)
-    seeds = range(settings["seed"], settings["seed"] + settings[SEEDS.name])
-    model = trial.bench.learner.model(settings)
-    plan = Plan.checked(model, grid, problem.train, problem.validation, seeds, trial.tail)
-    records: list[Record] = []
+def study(swept: list[Number], comparison: Comparison) -> Iterator[Progress]:
+    from riskviz.tuning.sweep import Plan  # loads scikit-learn
+
+    dataset, (grid, seeds) = comparison.dataset, _plan(swept, comparison)
+    model = comparison.recipe.model(comparison.settings)
+    plan = Plan.checked(model, grid, dataset.train, dataset.validation, seeds, comparison.tail)
+    records = []
     # One fit at a time leaves the other cores to the sliders, and to other visitors.
     with closing(plan.run(n_jobs=1)) as fits:
         for done, record in enumerate(fits, start=1):
             records.append(record)
             is_due = done % FITS_A_REPAINT == 0 or done == len(plan)
-            picture = _picture(Cells(swept, grid, records), trial, seeds) if is_due else None
-            yield Progress(done, len(plan), picture)
+            shown = _picture(Cells(swept, grid, records), comparison, len(plan)) if is_due else None
+            yield Progress(done, len(plan), shown)
 
 
-def _picture(cells: Cells, trial: Trial, seeds: range) -> Picture:
-    done, total = len(cells.records), len(cells.values) * len(seeds)
+def _picture(cells: Cells, comparison: Comparison, total: int) -> Picture:
+    done, dataset = len(cells.records), comparison.dataset
     sentence = f"After {done:,} of {total:,} fits, the" if done < total else "In the sweep, the"
     if (best := cells.best) is None:
-        sentence = "Every cell so far diverged. Lower the step size, or sweep it."
+        sentence = "No cell so far has a result. Lower the step size, or sweep it."
     else:
         sentence += (
-            f" lowest CV@R (★) is {readings.number(cells.means['cvar'][best])}, at "
-            f"{Cells.describe(cells.swept, cells.settings(best))}."
+            f" lowest {reporting.risk_name(dataset)} (★) is "
+            f"{words.number(cells.means['cvar'][best], '.4g')}, at {cells.describe(best)}."
         )
-        if count := int(cells.diverged.sum()):
-            sentence += f" Cells that diverged (×): {count}."
-    held = trial.bench.learner.arguments(trial.settings)
+        if count := int(cells.failed.sum()):
+            sentence += f" Cells that diverged or learnt nothing (×): {count}."
+    held = comparison.recipe.arguments(comparison.settings)
     del held["random_state"]
     rows = [held | record for record in cells.records]
     return Picture(
-        figures(cells, trial),
-        f"{sentence} {trial.bench.problem.sampling}".strip(),
-        files={
-            "lab_sweep.csv": partial(downloads.results_csv, trial, rows),
-            "lab_sweep.py": partial(downloads.sweep_script, trial, cells.grid, seeds),
-        },
+        figures(cells, comparison),
+        f"{sentence} {dataset.sampling}".strip(),
+        files={"lab_sweep.csv": partial(downloads.results_csv, comparison, rows)},
     )

@@ -1,128 +1,90 @@
-"""Tune: move the sliders, and judge the model on validation rows beside two baselines."""
+"""Tune: move the sliders, and judge the model on validation rows beside its baselines."""
 
 from functools import partial
 
 import numpy as np
 
-from riskviz.lessons.kit import Challenge, Figure, Picture, Table, View, marks
-from riskviz.lessons.lab import downloads, readings
-from riskviz.lessons.lab.bench import Bench, Entry, Trial
+from riskviz.lessons.kit import Figure, Picture, View, marks
+from riskviz.lessons.lab import downloads, exercises, reporting
+from riskviz.lessons.lab.comparison import BOOSTING, NEUTRAL, Comparison, Fit, compare
+from riskviz.lessons.lab.dataset import Dataset
 from riskviz.lessons.lab.fit_figure import NOTHING, fit_figure
+from riskviz.lessons.lab.learners import Recipe
 
-CHALLENGES = (
-    Challenge(
-        "Get CV@R 25% below risk-neutral.",
-        lambda trial: _beats_neutral(trial, by=0.25),
-        {"risk_weight": 1, "risk_cap": 30, "step_size": 0.015},
-    ),
-    Challenge(
-        "Get it 10% below, on at most 20 points.",
-        lambda trial: _beats_neutral(trial, by=0.1) and trial.yours.result.dictionary_size <= 20,
-        {"risk_weight": 0.6, "max_points": 20, "bandwidth": 1.5},
-    ),
-)
+SCRIPT = """
+    result = riskviz.evaluate(model.fit(*train), *validation, scoring_tail)
+    print(result)
+"""
 
 
-def view(bench: Bench, with_challenges: bool) -> View:
-    learner = bench.learner
+def view(dataset: Dataset, recipe: Recipe) -> View:
+    is_opening = exercises.apply_to(dataset, recipe)
     return View(
         name="tune",
         label="2 Tune",
         question="How much of the mean will you give for a shorter tail?",
-        controls=("learner", *learner.names[: learner.on_show], "scoring_tail"),
-        more=learner.names[learner.on_show :],
-        grid=(*["fit losses"] * 5, *["models models"] * 2),
-        run=bench.trial,
+        controls=(*recipe.controls, "scoring_tail"),
+        more=[name for name in recipe.names if name not in recipe.controls],
+        grid=("fit models",)
+        if dataset.classifies
+        else (*["fit losses"] * 3, *["models models"] * 2),
+        run=partial(compare, dataset, recipe),
         draw=draw,
+        equations=recipe.risk.equations[: None if "step_size" in recipe.names else 1],
+        slider=(recipe.names[0], ()),
         tries=(
-            f"Move {learner.sliders[0].label}, and watch the CV@R and the mean part ways.",
-            "Pin a run, then change one setting. Change the seed to see how much is luck.",
-            "The scoring tail only measures: training never sees it.",
+            f"Move “{recipe.sliders[0].label}”, and compare the tail with the mean.",
+            "If the risk-neutral baseline is far ahead, steps fell short: solve exactly.",
+            "Tuning flatters these scores. Test gives the honest ones.",
         ),
-        presets=learner.presets,
-        challenges=CHALLENGES if with_challenges else (),
+        presets=recipe.presets,
+        challenges=[exercises.CHALLENGE] if is_opening else (),
+        predictions=[exercises.PREDICTION] if is_opening else (),
     )
 
 
-def _beats_neutral(trial: Trial, by: float) -> bool:
-    yours, neutral = trial.yours.result, trial.neutral.result
-    return bool(yours and neutral and yours.cvar <= (1 - by) * neutral.cvar)
-
-
-def draw(trial: Trial, frame: int) -> Picture:
-    problem = trial.bench.problem
-    sentence = "These settings gave no model."
-    if result := trial.yours.result:
-        sentence = (
-            f"{readings.against_neutral(trial.yours, trial.neutral)} The tail is "
-            f"{result.tail_rows:g} of {len(result.losses):,} rows"
-            f"{', so small differences may be luck' if result.tail_rows < 30 else ''}."
-        )
-    records = readings.records(trial, trial.entries, "validation")
+def draw(comparison: Comparison, frame: int) -> Picture:
+    dataset, yours = comparison.dataset, comparison.yours
+    others = [fit for fit in comparison.fits if fit.name in (BOOSTING, NEUTRAL)]
+    panels = {"fit": fit_figure(dataset, dataset.validation, yours, others)}
+    if not dataset.classifies:
+        panels["losses"] = _losses(comparison, [*others, yours])
+    records = reporting.records(comparison, "validation")
     return Picture(
-        {
-            "fit": fit_figure(problem, trial.yours, (trial.peer, trial.neutral)),
-            "losses": _losses(trial),
-            "models": _models(trial),
-        },
-        f"{sentence} {problem.sampling}".strip(),
-        readings.scores(trial, trial.yours),
-        notice=trial.notice,
+        {**panels, "models": reporting.table(comparison, "")},
+        f"Predicting {dataset.subject}. {reporting.verdict(comparison)} {dataset.sampling}".strip(),
+        reporting.scores(comparison, yours),
+        notice=reporting.notice(comparison),
         files={
-            "lab_validation.csv": partial(downloads.results_csv, trial, records),
-            "lab_validation.py": partial(downloads.validation_script, trial),
+            "lab_validation.csv": partial(downloads.results_csv, comparison, records),
+            "lab_validation.py": partial(downloads.script, comparison, SCRIPT),
         },
     )
 
 
-def _exceedance(entry: Entry) -> tuple[np.ndarray, np.ndarray]:
+def _exceedance(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
     """Losses, and the share of rows with at least that loss. Every row of the far tail is kept."""
-    if entry.result is None or not readings.has_losses(entry):
+    if fit.result is None:
         return NOTHING, NOTHING
-    worst_first = np.sort(entry.result.losses)[::-1]
-    ranks = np.unique(np.geomspace(1, len(worst_first), 150).round().astype(int))
+    worst_first = np.sort(fit.result.losses)[::-1]
+    ranks = np.unique(np.geomspace(1, len(worst_first), 80).round().astype(int))
     return worst_first[ranks - 1], ranks / len(worst_first)
 
 
-def _losses(trial: Trial) -> Figure:
-    rows = len(trial.bench.problem.validation[1])
-    floor = 0.8 / rows
-    traces = [
-        marks.line(
-            *_exceedance(entry),
-            entry.name,
-            **readings.style(entry),
-            ghost=entry is trial.yours,
-            visible=entry is not trial.peer or readings.has_losses(entry),
-        )
-        for entry in reversed(trial.entries)
-    ]
-    result = trial.yours.result
-    marked = {"mean": result.mean_loss, "CV@R": result.cvar} if result else {}
-    at, heights = list(marked.values()), [1.3, 0.6][: len(marked)]
-    rules = np.repeat(at, 3), [y for top in heights for y in (floor, 1.3 * top, np.nan)]
+def _losses(comparison: Comparison, fits: list[Fit]) -> Figure:
+    floor = 0.8 / len(comparison.dataset.validation[1])
+    traces = [marks.line(*_exceedance(fit), fit.name, **reporting.style(fit)) for fit in fits]
+    # The baselines depend on no slider and no seed, so they hold the axis still.
+    widest = 1.15 * max(trace["x"].max(initial=0) for trace in traces[:-1]) or 1
     traces += [
-        marks.line(*rules, "", marks.RISK_AWARE, width=1),
-        marks.labels(at, heights, [f" {name}" for name in marked], position="middle right"),
+        marks.line([0, widest], [comparison.tail] * 2, "", marks.GREY, width=1),
+        marks.labels([widest], [comparison.tail], ["the tail "], position="bottom left"),
     ]
-    # The peer's losses depend on no slider and no seed, so they hold the axis still.
-    assert trial.peer.result is not None
-    widest = 3.0 if trial.bench.problem.classifies else 1.15 * trial.peer.result.losses.max() or 1
     ticks = [share for share in (1, 0.1, 0.01, 0.001) if share > floor]
-    shares = {"tickvals": ticks, "ticktext": [readings.percent(share) for share in ticks]}
+    shares = {"tickvals": ticks, "tickformat": "~%"}
     return Figure(
         "Validation losses",
         traces,
-        marks.axis(readings.loss_name(trial), -0.02 * widest, widest),
-        marks.axis("rows with a larger loss", floor, 2, log=True, **shares),
+        marks.axis("squared error", -0.02 * widest, widest),
+        marks.axis("rows with a larger loss", floor, 1.3, log=True, **shares),
     )
-
-
-def _models(trial: Trial) -> Table:
-    names = "your settings", "starting settings, risk-neutral", f"scikit-learn's {trial.peer.name}"
-    rows = [
-        [name, *(score.text for score in readings.scores(trial, entry))]
-        for name, entry in zip(names, trial.entries, strict=True)
-    ]
-    header = ["model", *(score.label for score in readings.scores(trial, trial.yours))]
-    return Table("", rows, header)

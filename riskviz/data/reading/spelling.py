@@ -1,5 +1,0 @@
-"""Moved."""
-
-from riskviz.data.wording import listed, quoted
-
-__all__ = ["listed", "quoted"]
