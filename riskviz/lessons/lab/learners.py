@@ -110,8 +110,8 @@ def started(recipe: Recipe, dataset: Dataset) -> Recipe:
         s.name: "auto" if isinstance(s, risks.Automatic) else s.default for s in recipe.sliders
     }
     start |= {"n_passes": "auto" if recipe.name == "linear" else affordable, "seed": 0}
-    if "risk_cap" in start:  # The semivariance pulls at two rows a step, so leave it room.
-        start["risk_cap"] *= 1.5
+    if "risk_weight" in start:  # The step then stays stable along all of η's slider.
+        start["risk_weight"] = risks.RISK_WEIGHT.high
     model = recipe.model(start).fit(*dataset.train)
     passes = min(affordable, model.n_passes_)
     if "step_size" not in start:  # Each feature's own scale was searched for. Keep it.
