@@ -53,8 +53,11 @@ def files_of_a_page(server):
 
 
 def cpu_seconds(server):
-    processes = [psutil.Process(server.process.pid), *visiting.family(server)]
-    return sum(sum(process.cpu_times()[:2]) for process in processes)
+    seconds = 0
+    for process in [psutil.Process(server.process.pid), *visiting.family(server)]:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            seconds += sum(process.cpu_times()[:4])  # with that of children that have ended
+    return seconds
 
 
 async def move(visitor, chance):

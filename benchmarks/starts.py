@@ -31,6 +31,8 @@ def rows():
     with tempfile.TemporaryDirectory() as folder:
         yield Row("`riskviz`, first start", start(NUMBA_CACHE_DIR=folder), note="compiles")
         yield Row("`riskviz`, later start", start(NUMBA_CACHE_DIR=folder))
+        spawned = start(NUMBA_CACHE_DIR=folder, RISKVIZ_KERNELS="spawn")
+        yield Row("`riskviz`, later start, where kernels cannot be forked", spawned)
         python("-m", "riskviz", "compile")()
         for name in lessons.catalogue():
             (taken,) = side_by_side(lambda name=name: riskviz.figures(name, seed=321))
