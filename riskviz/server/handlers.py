@@ -41,7 +41,7 @@ class Admission(Handler, APIHandler):
         if self.server.is_full():
             self.set_status(503)
         else:
-            self.write({"kernel": await self.kernel_manager.admit()})
+            self.write({"kernel": await self.server.kernel_manager.admit()})
 
 
 class Frame(Handler):

@@ -23,6 +23,7 @@ SPEC = KernelSpec(argv=[], language="python", display_name="riskviz")
 class Provisioner(LocalProvisioner):
     """Starts a kernel with `multiprocessing`, which is what lets it be forked."""
 
+    parent: Any
     process: Any = None
 
     async def launch_kernel(self, cmd: list[str], **kwargs: Any) -> Any:
@@ -62,6 +63,8 @@ class Kernel(ServerKernelManager):
 
 
 class Kernels(AsyncMappingKernelManager):
+    get_kernel: Any  # its kernels are asynchronous, which the base class's annotations do not say
+
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(kernel_manager_class=f"{__name__}.Kernel", **kwargs)
         self.context.set(zmq.MAX_SOCKETS, self.context.get(zmq.SOCKET_LIMIT))  # 1,023 by default
@@ -93,7 +96,7 @@ class Kernels(AsyncMappingKernelManager):
         """A page has the whole timeout in which to connect, or to connect again."""
         self.get_kernel(kernel_id).last_activity = datetime.now(UTC)
 
-    async def shutdown_kernel(self, kernel_id: str, *_: Any, **__: Any) -> None:
+    async def shutdown_kernel(self, kernel_id: str, *_: Any, **__: Any) -> None:  # type: ignore[override]
         self.visitors.discard(kernel_id)  # at once, so that a reload finds its own place free
         self.waiting = [other for other in self.waiting if other != kernel_id]
         await super().shutdown_kernel(kernel_id, now=True)

@@ -72,7 +72,7 @@ def run_kernel(connection_file: str, widget_id: str) -> None:
     from riskviz.ui.app import Page
 
     # What a kernel prints or logs goes to the server's console, and not to the visitor.
-    app = IPKernelApp.instance(connection_file=connection_file, outstream_class=None)
+    app: Any = IPKernelApp.instance(connection_file=connection_file, outstream_class=None)
     app.log_connection_info = lambda: None
     app.initialize(["--HistoryManager.enabled=False", "--IPKernelApp.log_level=CRITICAL"])
     logging.getLogger("Comm").setLevel(logging.ERROR)
