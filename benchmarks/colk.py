@@ -18,7 +18,7 @@ STEPS = {"step_size": 0.02, "tracking_rate": 0.01, "ridge": 1e-4, "compression_b
 
 def numpy_colk(X, y, step_size, tracking_rate, ridge, compression_budget, risk_weight, bandwidth):
     """The same recursion and rank-one compression, on the inverse Gram matrix Q."""
-    D, w, Q, g = X[:0], np.zeros(0), np.zeros((0, 0)), 0.0
+    D, w, Q, g, other = X[:0], np.zeros(0), np.zeros((0, 0)), 0.0, 0.0
 
     def column(x):
         return np.exp(((D - x) ** 2).sum(axis=1) / (-2 * bandwidth**2))
@@ -26,13 +26,12 @@ def numpy_colk(X, y, step_size, tracking_rate, ridge, compression_budget, risk_w
     for n in range(len(X)):
         k = column(X[n])
         residual, u, bumps = w @ k - y[n], 0.0, []
-        if risk_weight:
-            other_k = column(X[max(n - 1, 0)])
-            other = w @ other_k - y[max(n - 1, 0)]
+        if risk_weight and n:
             g += tracking_rate * (other**2 - g)
-            u = 2 * risk_weight * max(residual**2 - g, 0) if n else 0.0
+            u = 2 * risk_weight * max(residual**2 - g, 0)
         if u:
-            bumps.append((X[n - 1], other_k, 2 * step_size * u * other))
+            bumps.append((X[n - 1], column(X[n - 1]), 2 * step_size * u * other))
+        other = residual
         bumps.append((X[n], k, -2 * step_size * (1 + u) * residual))
         w = (1 - ridge * step_size) * w
         for x, k, bump in bumps:
@@ -66,10 +65,10 @@ def stream(rows, features):
 
 
 def learn(X, y, **settings):
-    return COLKRegressor(loss="squared", standardize=False, **STEPS | settings).partial_fit(X, y)
+    return COLKRegressor(standardize=False, **STEPS | settings).partial_fit(X, y)
 
 
-def against_numpy(name, features, ratio, **settings):
+def against_numpy(name, features, **settings):
     X, y = stream(10_000, features)
     kept = []
     ours, theirs = side_by_side(
@@ -79,7 +78,7 @@ def against_numpy(name, features, ratio, **settings):
     )
     points = len(learn(X, y, **settings).dictionary_)
     what = f"{name} partial_fit, 10,000 rows, {points} points"
-    return Row(what, ours, "plain NumPy", theirs, ratio, note=f"NumPy keeps {kept[0]} points")
+    return Row(what, ours, "plain NumPy", theirs, note=f"NumPy keeps {kept[0]} points")
 
 
 def against_classifiers(rows):
@@ -98,12 +97,12 @@ def against_classifiers(rows):
     what = f"COLKClassifier fit on {rows:,} rows, and predict"
     ours = f"{accuracy[colk]:.1%} with {len(colk.dictionary_)} points"
     peers = [
-        ("SVC", svc, len(svc[-1].support_), 10),
-        ("Nystroem + SGDClassifier", nystroem, nystroem[1].n_components, 2),
+        ("SVC", svc, len(svc[-1].support_)),
+        ("Nystroem + SGDClassifier", nystroem, nystroem[1].n_components),
     ]
-    for (name, peer, points, ratio), theirs in zip(peers, seconds[1:], strict=True):
+    for (name, peer, points), theirs in zip(peers, seconds[1:], strict=True):
         note = f"{ours}, against {accuracy[peer]:.1%} with {points:,}"
-        yield Row(what, seconds[0], name, theirs, ratio if rows >= 100_000 else None, note=note)
+        yield Row(what, seconds[0], name, theirs, note=note)
     ours, theirs = side_by_side(*(lambda m=m: m.predict(X_test) for m in (colk, nystroem)))
     yield Row(f"COLKClassifier predict, {len(X_test):,} rows", ours, peers[1][0], theirs)
 
@@ -125,10 +124,20 @@ def growth():
         yield Row(f"COLK partial_fit, 10× the {name}", taken, note=note)
 
 
+def large_tables():
+    for rows in (10_000, 100_000, 1_000_000):
+        X, y = stream(rows, 10)
+        model = COLKRegressor(risk="cvar")
+        (seconds,) = side_by_side(lambda m=model, X=X, y=y: m.fit(X, y), repeats=1, warm=False)
+        what = f'COLKRegressor(risk="cvar") fit on {rows:,} rows of 10 features'
+        yield Row(what, seconds, note=f"{len(model.dictionary_)} points")
+
+
 def rows() -> Iterator[Row]:
     for name, risk_weight in (("COLK", 0.1), ("POLK", 0.0)):
-        yield against_numpy(name, 1, 40, risk_weight=risk_weight, bandwidth=0.05)
-        yield against_numpy(name, 2, 20, risk_weight=risk_weight, bandwidth=0.113)
+        yield against_numpy(name, 1, risk_weight=risk_weight, bandwidth=0.05)
+        yield against_numpy(name, 2, risk_weight=risk_weight, bandwidth=0.113)
     yield from against_classifiers(5_000)
     yield from against_classifiers(100_000)
     yield from growth()
+    yield from large_tables()

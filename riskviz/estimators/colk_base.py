@@ -135,6 +135,12 @@ class COLKEstimator(base.OnlineEstimator):
             return
         self.ridge_, self.risk_cap_ = model.settings.ridge, model.settings.risk_cap
         self.max_points_ = model.settings.max_points
+        # Scores of 0 lose 1 on every row, so a CV@R whose threshold is 1 has found nothing better.
+        if self.loss == "hinge" and settings.risk == "cvar" and model.threshold > 0.98:
+            _warn(
+                f"The worst tail_fraction={settings.tail_fraction:g} of the rows are mostly "
+                "mistakes, so scores near 0 have the least CV@R. Raise it, or use cvar_limit."
+            )
         if solver.guard_cost > 0.05:
             _warn(
                 "The fit was drawn towards a constant, whose worst errors are smaller than those "
