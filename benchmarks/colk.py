@@ -125,7 +125,7 @@ def growth():
 
 
 def large_tables():
-    for rows in (10_000, 100_000, 1_000_000):
+    for rows in (5_000, 50_000, 500_000):
         X, y = stream(rows, 10)
         model = COLKRegressor(risk="cvar")
         (seconds,) = side_by_side(lambda m=model, X=X, y=y: m.fit(X, y), repeats=1, warm=False)

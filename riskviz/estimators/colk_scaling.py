@@ -54,9 +54,9 @@ class Scaling:
         return X.clip(self.low, self.high) if self.clips else X
 
     def covering(self, X: np.ndarray) -> "Scaling":
-        low, high = X.min(axis=0), X.max(axis=0)
-        if (low >= self.low).all() and (high <= self.high).all():
+        if not ((self.low > X) | (self.high < X)).any():
             return self
+        low, high = X.min(axis=0), X.max(axis=0)
         return replace(self, low=np.minimum(low, self.low), high=np.maximum(high, self.high))
 
     def shifted(self, intercept: float) -> "Scaling":

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from riskviz.estimators import robust
-from riskviz.estimators.colk_base import COLKEstimator
+from riskviz.estimators.colk_fit import TableCOLK
 from riskviz.estimators.colk_steps import Values, needs_search, step_settings
 from riskviz.learn.colk import Learner
 
@@ -20,12 +20,12 @@ FRESH = 64  # and a new warm-up begins with this many of them.
 _FIXED = ("kernel", "bandwidth", "relevance", "degree", "kernel_offset", "loss", "standardize")
 
 
-class StreamingCOLK(COLKEstimator):
+class StreamingCOLK(TableCOLK):
     def _follow(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
         """Learn checked and encoded rows. A failure leaves the model as it was."""
         if not len(X):
             return
-        rows, given = np.column_stack([X, y, weights]), self._parameters()
+        rows, given = np.concatenate([X, y[:, None], weights[:, None]], axis=1), self._parameters()
         if "_learner" not in self.__dict__:
             self._given, self._streaming = given, True
             if given["standardize"] or needs_search(given):
@@ -53,16 +53,15 @@ class StreamingCOLK(COLKEstimator):
 
     def _due(self) -> int:
         """The rows to go until the next review."""
-        return (
-            2 ** self._seen.bit_length() - self._seen
-            if self._seen < WARM_UP
-            else WARM_UP - self._seen % WARM_UP
-        )
+        if self._seen < WARM_UP:
+            return 2 ** self._seen.bit_length() - self._seen
+        return WARM_UP - self._seen % WARM_UP
 
     def _take(self, rows: np.ndarray, review: bool) -> None:
         self._seen += len(rows)
         warming = self._seen <= WARM_UP
-        kept = WARM_UP if warming else REVIEWED - -self._seen % WARM_UP  # for the next review
+        to_go = 0 if review else self._due()
+        kept = WARM_UP if warming else REVIEWED - to_go  # the rows that the next review needs
         self._recent = np.concatenate([self._recent, rows])[-kept:] if kept > 0 else rows[:0].copy()
         if not (warming and review):
             self._learn(rows)

@@ -246,10 +246,20 @@ def test_warns_of_a_cvar_limit_that_is_not_met_and_only_then(method, settings):
     X = rng.normal(y)[:, None]
     classes = {"classes": [0, 1]} if method == "partial_fit" else {}
     with pytest.warns(ConvergenceWarning, match="cvar_limit=0.5 is not met"):
-        getattr(COLKClassifier(cvar_limit=0.5, **settings), method)(X, y, **classes)
+        model = getattr(COLKClassifier(cvar_limit=0.5, **settings), method)(X, y, **classes)
+    assert not model.limit_met_
+    assert model.training_cvar_ > 0.95
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         getattr(COLKClassifier(cvar_limit=1.8, **settings), method)(X, y, **classes)
+
+
+def test_warns_when_a_classifiers_tail_is_all_mistakes():
+    X, y = table(COLKClassifier, 600)
+    with pytest.warns(ConvergenceWarning, match="mostly mistakes"):
+        COLKClassifier(risk="cvar", tail_fraction=0.02).fit(X, y)
+    with warnings.catch_warnings(action="error"):
+        assert COLKClassifier(risk="cvar", tail_fraction=0.5).fit(X, y).score(X, y) > 0.9
 
 
 def test_warns_when_a_given_budget_cannot_be_kept():

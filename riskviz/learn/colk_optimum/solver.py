@@ -30,7 +30,8 @@ def solve(
     tolerance: float = 1e-6,
 ) -> tuple[Model, float]:
     """The optimum and its intercept. Where targets may be corrupt, give `guesses` at them."""
-    descent = _Descent(settings, basis, rows, tolerance)
+    haste = min(max(len(rows.y) / ROUGH_ROWS, 1), 10)  # On a long table each step costs more.
+    descent = _Descent(settings, basis, rows, tolerance * haste)
     theta = basis.ridge_fit(rows if guesses is None else replace(rows, y=guesses), settings.ridge)
     theta, multiplier = descent.run(theta), 0.0
     if settings.cvar_limit is not None and descent.tail(theta) > settings.cvar_limit:
