@@ -64,12 +64,3 @@ const memory = (() => {
     return {};
   }
 })();
-
-// `react` may change the element's height, so it runs outside the observer's own turn.
-function whenWidthChanges(element, react) {
-  let width;
-  new ResizeObserver(([{ contentRect }]) => {
-    if (contentRect.width !== width) requestAnimationFrame(react);
-    width = contentRect.width;
-  }).observe(element);
-}

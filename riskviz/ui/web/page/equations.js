@@ -15,15 +15,7 @@ function equations(page) {
   };
   for (const type of ["pointerover", "pointerleave", "focusin", "input"]) root.addEventListener(type, ({ target }) => attend(target));
 
-  // MathML does not wrap, so a line that is too long is set smaller.
-  const fit = () => {
-    const lines = [...element.children];
-    for (const line of lines) line.style.fontSize = "";
-    const shares = lines.map((line) => line.clientWidth / line.firstChild.getBoundingClientRect().width);
-    lines.forEach((line, i) => shares[i] < 1 && (line.style.fontSize = `${Math.floor(100 * shares[i]) - 1}%`));
-  };
-  whenWidthChanges(element, fit);
-  page.listen(document.fonts, "loadingdone", fit);
+  const fit = formulaFitter(page, element, ":scope > div");
   return {
     element,
     update({ equationsHtml }) {
@@ -33,4 +25,22 @@ function equations(page) {
       light(lit);
     },
   };
+}
+
+// MathML does not wrap. This gives a function that sets each of the lines small enough to fit,
+// and calls it whenever their width may have changed.
+function formulaFitter(page, element, selector) {
+  const fit = () => {
+    const lines = [...element.querySelectorAll(selector)];
+    for (const line of lines) line.style.fontSize = "";
+    const shares = lines.map((line) => line.clientWidth / line.firstChild.getBoundingClientRect().width);
+    lines.forEach((line, i) => shares[i] < 1 && (line.style.fontSize = `${Math.floor(100 * shares[i]) - 1}%`));
+  };
+  let width;
+  new ResizeObserver(([{ contentRect }]) => {
+    if (contentRect.width !== width) requestAnimationFrame(fit); // not now, since it changes heights
+    width = contentRect.width;
+  }).observe(element);
+  page.listen(document.fonts, "loadingdone", fit);
+  return fit;
 }

@@ -5,6 +5,7 @@ const READING_DELAY_MS = 120; // sections that only fly past get no figure
 
 function reader(page) {
   const element = h("article.rv-chapter", { tabindex: 0, "aria-label": "This lesson's text", hidden: true });
+  const fit = formulaFitter(page, element, ".rv-formula");
   let chapter, reading, timer;
 
   const sections = () => [...element.querySelectorAll(":scope > section")];
@@ -43,6 +44,7 @@ function reader(page) {
         chapter = scene.chapter;
         const build = () => chapter && [...chapter.map((html) => markup("section", html)), scene.next && onward(scene.next)];
         if (fill(element, chapter, build)) reading = undefined;
+        fit();
       }
       if (!chapter || scene.section === reading || (reading !== undefined && page.line.awaits("read"))) return;
       clearTimeout(timer);

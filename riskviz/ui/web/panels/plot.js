@@ -70,7 +70,7 @@ PANELS.plot = class {
       hovermode: this.pokable ? false : "closest",
       ...layout,
       width, height, title: undefined, showlegend: false, dragmode: false,
-      xaxis: axis(layout.xaxis), yaxis: axis(layout.yaxis),
+      xaxis: axis({ nticks: width < 22 * em ? 4 : 0, ...layout.xaxis }), yaxis: axis(layout.yaxis),
       paper_bgcolor: "rgba(0,0,0,0)", plot_bgcolor: "rgba(0,0,0,0)",
       font: { family: '-apple-system, "Segoe UI", Roboto, Arial, sans-serif', size, color: isDark() ? ON_DARK[INK] : INK },
     }, CONFIG);
