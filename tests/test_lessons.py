@@ -145,7 +145,10 @@ def test_every_control_at_both_ends_draws_on_the_same_axes(name, view):
         else:
             values = list(parameter.options) if isinstance(parameter, Choice) else []
         for value in values:
-            picture = page.changed({parameter.name: value}).with_study_begun()
+            moved = page.changed({parameter.name: value})
+            # Studies are slow, so they meet only the ends of a domain, which are the hardest.
+            inside = isinstance(parameter, Number) and value not in parameter.bounds
+            picture = moved.picture() if inside else moved.with_study_begun()
             assert_sound(picture, {parameter.name: value})
             if isinstance(parameter, Number) and name != "lab":
                 for panel, before in plots(start).items():
@@ -254,8 +257,10 @@ def test_only_the_lab_loads_pandas_or_scikit_learn():
     code = f"""
 import sys, riskviz
 assert "numpy" not in sys.modules
+from riskviz.ui.visit import opening
 for name, view in {[pair for pair in VIEWS if pair[0] != "lab"]}:
-    riskviz.show(name, view=view).session.picture()
+    opening(f"lesson={{name}}&view={{view}}")
+    riskviz.show(name, view=view)
 assert not {{"pandas", "sklearn"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from riskviz.data.real import fetch_lidar
+
 HERE = Path(__file__).parent
 INTRODUCTION = """# The sources' claims, measured
 
@@ -42,6 +44,7 @@ def page(rows):
 
 
 if __name__ == "__main__":
+    fetch_lidar()  # Its test is skipped without the file, which would drop a row.
     rows = Rows()
     if failed := pytest.main(["-q", str(HERE)], plugins=[rows]):
         sys.exit(failed)

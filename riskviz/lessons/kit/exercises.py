@@ -55,8 +55,7 @@ class Challenge:
     solution: Settings  # the tests prove that this solves it, and that no preset does
 
     def goals(self, run: Any) -> Sequence[Goal | Condition]:
-        goals = self.judge(run)
-        return goals if isinstance(goals, Sequence) else [Condition("done", bool(goals))]
+        return self.judge(run)
 
     def solved(self, run: Any) -> bool:
         return all(goal.met for goal in self.goals(run))

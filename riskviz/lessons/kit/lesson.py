@@ -71,10 +71,6 @@ class Lesson:
     # (changes, the current settings if any) to the settings that come with those changes.
     implied: Callable[[Mapping[str, Any], Settings | None], Settings] = lambda changes, current: {}
     premises: Sequence[str] = ()  # settings that pose the problem; presets and Reset keep them
-    shaping: Sequence[str] = ()
-    reshape: Any = None
-    with_table: Any = None
-    table_code: str = ""
 
     @cached_property
     def declared(self) -> dict[str, Parameter]:

@@ -12,12 +12,6 @@ Trace = dict[str, Any]
 CSV_KEYS = ("series", "real")
 
 
-def csv_text(rows: Any) -> str:
-    from riskviz.lessons.kit import spreadsheet
-
-    return spreadsheet.csv_text(rows)
-
-
 @dataclass(frozen=True)
 class Figure:
     """A plot: plotly traces, as made by `marks`, on two axes. Named traces enter the legend."""

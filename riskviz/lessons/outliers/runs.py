@@ -48,7 +48,7 @@ def study(first: fit.Comparison) -> Iterator[Progress]:
 
 def _summary(task: Task, tuned: dict[str, colk.Settings], sets: list[list[float]]) -> Picture:
     scores, y = np.transpose(sets), task.score_axis
-    learners, numbers = np.indices(scores.shape)
+    learners, numbers = np.mgrid[: len(tuned), : len(sets)]
     places, missing = learners + 0.6 * (numbers / RUNS - 0.5), np.isnan(scores)
     dots, rows = [marks.no_result(places[missing], y, x=numbers[missing])], []
     for name, own, at, colour in zip(tuned, scores, places, COLOURS, strict=True):
