@@ -103,6 +103,11 @@ def against_classifiers(rows):
     for (name, peer, points), theirs in zip(peers, seconds[1:], strict=True):
         note = f"{ours}, against {accuracy[peer]:.1%} with {points:,}"
         yield Row(what, seconds[0], name, theirs, note=note)
+    one_pass = COLKClassifier(n_passes=1)
+    (taken,) = side_by_side(job(one_pass), repeats=1, warm=False)
+    yield Row(
+        f"{what}, with n_passes=1", taken, "SVC", seconds[1], note=f"{accuracy[one_pass]:.1%}"
+    )
     ours, theirs = side_by_side(*(lambda m=m: m.predict(X_test) for m in (colk, nystroem)))
     yield Row(f"COLKClassifier predict, {len(X_test):,} rows", ours, peers[1][0], theirs)
 
