@@ -238,3 +238,22 @@ def test_an_upload_is_whole_or_refused():
         upload.add(2, 4, b"cd")
     with pytest.raises(ValueError, match="limit"):
         upload.add(0, 10**12, b"")
+
+
+def test_back_keeps_an_uploaded_table_and_what_was_tuned_on_it():
+    table = ("x,y\n" + "".join(f"{i},{i * i % 17}.5\n" for i in range(80))).encode()
+    visitor, piece = Visitor("lesson=lab"), base64.b64encode(table).decode()
+    assert "message" not in visitor.do(
+        "upload", name="a.csv", start=0, size=len(table), piece=piece
+    )
+    visitor.do("go", lesson="lab", view="tune")
+    visitor.change(ridge=0.01)
+    tuned = visitor.scene
+    for elsewhere in ({"lesson": "tails"}, {"lesson": "lab", "view": "data"}):
+        visitor.do("go", **elsewhere)
+        assert visitor.do("open", query=tuned["query"])["message"] == ""
+        assert visitor.scene == tuned
+
+
+def test_a_page_with_no_opening_still_names_a_bad_value():
+    assert "ridge must be" in Visitor("lesson=regions&ridge=oops").reply["message"]

@@ -24,7 +24,7 @@ def opening(query: str) -> Message:
     """The first picture for a link, for a page that has no kernel yet."""
     place, problems = _place_at(query)
     whole = scene.compose(place.session) | place.scene() | _link_and_study(place, None)
-    return {"scene": whole, "message": _left_out(problems)}
+    return {"scene": whole, **_left_out(problems)}
 
 
 class Visit:
@@ -60,13 +60,15 @@ class Visit:
             self._send(_guarded(record) | _guarded(lambda: self._changes(only_frame=True)))
 
     def _obey(self, message: Message) -> Message | None:
-        self.place = place = self.place or _place_at(message["query"])[0]
-        session = place.session
+        if self.place is None:
+            self.place, problems = _place_at(message["query"])
+            return _left_out(problems)
+        place, session = self.place, self.place.session
         match message:
             case {"do": "hello" | "check"}:
                 self._sent = {}
             case {"do": "open", "query": str(query)} if self._whole_course:
-                return {"message": _left_out(place.return_to(query))}
+                return _left_out(place.return_to(query))
             case {"do": "go", "lesson": str(lesson)}:
                 place.go(lesson, message.get("view"), message.get("start", False))
             case {"do": "read", "section": section}:
@@ -137,8 +139,9 @@ def _place_at(query: str) -> tuple[Place, list[str]]:
         return Place.at("")[0], [_complaint(error)]
 
 
-def _left_out(problems: list[str]) -> str:
-    return f"Part of this link was left out. {' '.join(problems[:5])}" if problems else ""
+def _left_out(problems: list[str]) -> Message:
+    text = f"Part of this link was left out. {' '.join(problems[:5])}"
+    return {"message": text if problems else ""}
 
 
 def _guarded(step: Callable[[], Message | None]) -> Message:

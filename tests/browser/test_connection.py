@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from tests.browser.relay import Relay
-from tests.browser.visiting import fields, plotted, press, scene, type_in, wait_for
+from tests.browser.steps import fields, plotted, press, scene, type_in, wait_for
 from tests.driving import open_page
 
 

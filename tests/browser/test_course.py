@@ -10,7 +10,7 @@ from riskviz.course.chapters import chapter
 from riskviz.ui import links
 from riskviz.ui.session import Session
 from tests import driving
-from tests.browser.visiting import plotted, press, scene, slider, type_in, wait_for
+from tests.browser.steps import plotted, press, scene, slider, type_in, wait_for
 from tests.driving import open_page
 
 LIT = "[...new Set([...document.querySelectorAll('.rv-lit')].map((e) => e.dataset.setting))]"

@@ -5,7 +5,7 @@ import io
 
 from riskviz import lessons
 from tests import driving
-from tests.browser.visiting import (
+from tests.browser.steps import (
     download,
     fields,
     plotted,

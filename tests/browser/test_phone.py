@@ -2,7 +2,7 @@
 
 from riskviz import lessons
 from tests import driving
-from tests.browser.visiting import fields, press, scene, slider, wait_for
+from tests.browser.steps import fields, press, scene, slider, wait_for
 from tests.driving import choose, open_page
 
 
