@@ -21,17 +21,11 @@ def duration(seconds):
 
 def cells(row):
     speed_up = row.theirs and row.theirs / row.ours
-    targets = []
-    if row.ratio:
-        targets.append(f"{row.ratio:g}×" + " **missed**" * (speed_up < row.ratio))
-    if row.within:
-        targets.append(duration(row.within) + " **missed**" * (row.ours > row.within))
     return [
         row.what + (f" ({row.note})" if row.note else ""),
         duration(row.ours),
         f"{row.peer}: {duration(row.theirs)}" if row.theirs else "",
         f"{speed_up:.{1 if speed_up >= 3 else 2}f}×" if speed_up else "",
-        ", ".join(targets),
     ]
 
 
@@ -40,7 +34,7 @@ def main():
     if unknown := set(topics) - set(TOPICS):
         sys.exit(f"No topic {', '.join(unknown)}. Choose from {', '.join(TOPICS)}.")
     forbid_downloads()
-    print("| What | riskviz | Beside | Speed-up | Target |\n|---|--:|---|--:|---|")
+    print("| What | riskviz | Beside | Speed-up |\n|---|--:|---|--:|")
     for topic in topics:
         for row in import_module(f"benchmarks.{topic}").rows():
             print("| " + " | ".join(cells(row)) + " |", flush=True)

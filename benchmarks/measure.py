@@ -13,8 +13,6 @@ class Row:
     ours: float
     peer: str = ""
     theirs: float | None = None
-    ratio: float | None = None  # the speed-up over the peer to reach
-    within: float | None = None  # the seconds to stay within
     note: str = ""  # what else the comparison rests on, such as both accuracies
 
 

@@ -10,21 +10,35 @@ INTRODUCTION = """# Lessons and their settings
 These names serve `riskviz.show`, `riskviz.figures`, `riskviz export` and [links](links.md).
 `python docs/write_settings.py` writes this page.
 """
+# The lab declares only the settings that apply, so these are visited in turn.
+LAB_CHOICES = (
+    {"view": "tune"},
+    *({"risk": risk} for risk in ("tilt", "semivariance")),
+    {"learner": "huber"},
+    {"table": "penguins", "risk": "limit"},
+)
+
+
+def parameters(name):
+    if name != "lab":
+        return lessons.load(name)[0].parameters
+    variants = (lessons.load(name, **LAB_CHOICES[0] | each)[0] for each in LAB_CHOICES)
+    return {p.name: p for lesson in variants for p in lesson.parameters}.values()
 
 
 def page():
     lines = [INTRODUCTION]
     for name in lessons.catalogue():
-        lesson, _ = lessons.load(name)
+        lesson, _ = lessons.load(name, view=lessons.load(name)[0].views[-1].name)
         lines += [f"## `{name}`\n", "| `view` | Question |", "|---|---|"]
         lines += [f"| `{view.name}` | {view.question} |" for view in lesson.views]
         header = ["Setting", "Label", "Meaning", "Default", "Valid"]
-        if lesson.shaping:
+        if lesson.premises:
             lines.append("\nThe sliders, defaults and ranges follow the table and the learner.")
             header = header[:3]
         rows = [
             [f"`{p.name}`", p.label, p.help, f"`{p.encode(p.default)}`", p.domain]
-            for p in lesson.parameters
+            for p in parameters(name)
         ]
         lines.append("")
         for row in (header, ["---"] * len(header), *rows):
