@@ -22,6 +22,7 @@ from riskviz.learn.risk import cvar
 GAP = 1e-6  # A row this near the dictionary's span, in squared distance, does not join it.
 # A wide kernel needs a small ridge to show detail, and steps take about 1/λ rows to find it.
 LEAST_RIDGES = {"solve": 1e-7, "stream": 1e-4, "steps": 1e-3}
+SAMPLE_ROWS = 10_000
 TRIMMINGS = 3
 FURTHEST = 1e6  # spreads; a corrupt target counts as no further off, so that its loss is finite
 MILD_PULL = 0.075
@@ -36,6 +37,8 @@ class TableSolver:
             "steps" if takes_steps(given) else "stream" if stream else "solve"
         ]
         self.intercept = given["standardize"] and not rows.n_classes
+        if takes_steps(given):  # They need only rough settings, which a sample gives.
+            rows = rows[:SAMPLE_ROWS]
         if distrusts_targets(given):
             furthest = FURTHEST * robust.spread(rows.y, rows.shares)
             rows = replace(rows, y=rows.y.clip(-furthest, furthest))
