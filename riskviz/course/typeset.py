@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 from unicodedata import normalize
-from xml.etree.ElementTree import Element, tostring
+from xml.etree.ElementTree import Element, SubElement, tostring
 
 from latex2mathml.converter import convert_to_element
 
@@ -16,6 +16,7 @@ from riskviz.lessons.kit import Lesson
 # A symbol, its definition, and the name of its setting if it has one.
 Symbols = frozenset[tuple[str, str, str]]
 
+_UNSPACED, _CLOSING = set("/·‖|*"), set(")]}‖|")
 _TERMS = {term.lower(): definition for term, definition in glossary.TERMS.items()}
 _LONGEST_FIRST = "|".join(map(re.escape, sorted(_TERMS, key=len, reverse=True)))
 _TERM = re.compile(rf"(?<![\w@-])({_LONGEST_FIRST})s?(?![\w@-])", re.IGNORECASE)
@@ -51,6 +52,8 @@ def mathml(latex: str, known: Symbols, seen: set[str], display: str = "inline") 
     root = convert_to_element(latex, display=display)
     for element in root.iter():
         element.text = html.unescape(element.text or "")
+    for element in list(root.iter()):
+        _set_as_tex_does(element)
     meanings = {normalize("NFKC", symbol): meaning for symbol, *meaning in known}
 
     def define(element: Element) -> None:
@@ -69,6 +72,26 @@ def mathml(latex: str, known: Symbols, seen: set[str], display: str = "inline") 
 
     define(root)
     return tostring(root, encoding="unicode", short_empty_elements=False)
+
+
+def _set_as_tex_does(element: Element) -> None:
+    """Mend what a browser would set badly in the converter's MathML."""
+    if element.tag == "msup" and element[1].text in ("′", "*"):  # These are raised already.
+        element.tag = "mrow"
+    if element.tag == "msqrt":  # or the root sign hangs below a short letter
+        SubElement(element[0], "mspace", height="0.8em")
+    if element.text in ("log", "exp"):
+        element.attrib |= {"lspace": "0.17em", "rspace": "0.1em"}
+        element.tag = "mo"
+    if "minsize" in element.attrib:  # A larger bracket sinks if it has a subscript.
+        element.attrib = {"stretchy": "false"}
+    after_operand = False
+    for child in element:
+        is_sign = child.text == "−" and not after_operand
+        if child.tag == "mo" and (is_sign or child.text in _UNSPACED):
+            child.attrib |= {"lspace": "0", "rspace": "0"}
+        if child.tag != "mspace":
+            after_operand = child.tag != "mo" or child.text in _CLOSING
 
 
 def with_terms(text: str, seen: set[str] | None = None) -> str:
