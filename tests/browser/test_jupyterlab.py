@@ -37,7 +37,7 @@ def test_every_view_fits_the_window_with_its_tables_whole_and_sliders_retrain(pa
             cell.locator(".cm-content").click()
             page.keyboard.press("Shift+Enter")
             root = cell.locator(".rv-page")
-            for view in reversed(views_of(name)):
+            for view in reversed(views_of(name)):  # so that each click changes the view
                 root.locator(".rv-views").get_by_role("button", name=view.label).click()
                 page.wait_for_function(
                     "([root, key]) => root.scene?.key === key && !root.scene.study?.running",
