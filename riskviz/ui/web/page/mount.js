@@ -28,7 +28,9 @@ class Page {
       status: statusLine(this), tools: tools(this), guide: guide(this) };
     this.parts = [...Object.values(parts), this.board];
     root.classList.add("rv-page", options.course ? "rv-course" : "rv-embedded", "rv-loading");
-    root.dataset.lmSuppressShortcuts = true; // or JupyterLab takes the arrow keys
+    // JupyterLab would take the arrow keys from the sliders.
+    root.addEventListener("keydown", (event) => event.key.startsWith("Arrow") && event.stopPropagation());
+    root.dataset.lmSuppressShortcuts = true;
     root.append(parts.header.element, parts.reader.element,
       h("div.rv-side", {}, parts.controls.element, parts.equations.element),
       h("div.rv-stage", {}, this.board.readout, this.board.panels, parts.status.element, parts.tools.element, parts.guide.element),
