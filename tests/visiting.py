@@ -8,7 +8,7 @@ import uuid
 import aiohttp
 import psutil
 
-from riskviz.server.kernels import WIDGET_ID
+from riskviz.server.page_kernel import WIDGET_ID
 
 
 def family(server):

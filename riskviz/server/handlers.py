@@ -8,7 +8,7 @@ from jupyter_server.base.handlers import APIHandler, JupyterHandler
 from jupyter_server.services.kernels.websocket import KernelWebsocketHandler
 from tornado.web import authenticated
 
-from riskviz.server.kernels import WIDGET_ID
+from riskviz.server.page_kernel import WIDGET_ID
 from riskviz.ui import links
 
 

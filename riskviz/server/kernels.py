@@ -13,10 +13,9 @@ from jupyter_server.services.kernels.kernelmanager import (
     ServerKernelManager,
 )
 
-from riskviz.server import processes
+from riskviz.server import page_kernel, processes
 
 WAITING = 2
-WIDGET_ID = "riskviz"
 SPEC = KernelSpec(argv=[], language="python", display_name="riskviz")
 
 
@@ -27,9 +26,8 @@ class Provisioner(LocalProvisioner):
     process: Any = None
 
     async def launch_kernel(self, cmd: list[str], **kwargs: Any) -> Any:
-        arguments = self.parent.connection_file, WIDGET_ID
         process = processes.context().Process(
-            target=processes.run_kernel, args=arguments, daemon=True
+            target=page_kernel.run, args=[self.parent.connection_file], daemon=True
         )
         await asyncio.to_thread(process.start)
         self.process, self.pid = process, process.pid

@@ -4,12 +4,8 @@ import gc
 import signal
 from importlib import import_module
 
-from riskviz.server import processes
-
 signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server
-processes.forbid_debugger()
-for module in ("ipykernel.debugger", "ipykernel.kernelapp", "riskviz.ui.app"):
-    import_module(module)
+import_module("riskviz.server.page_kernel")
 import_module("riskviz.server.warm").warm()
 gc.collect()
 gc.freeze()  # or each kernel's collector would write to every shared page, and so copy it

@@ -1,6 +1,5 @@
 """The server's child processes: forked from a warm one on Linux, and started afresh elsewhere."""
 
-import logging
 import multiprocessing.forkserver
 import os
 import signal
@@ -52,31 +51,6 @@ def follow_server() -> None:
     threading.Thread(target=wait, args=[multiprocessing.parent_process()], daemon=True).start()
 
 
-def forbid_debugger() -> None:
-    sys.modules["debugpy"] = None  # type: ignore[assignment]  # ipykernel loads it, at 30 MiB
-
-
 def start_painter() -> None:
     follow_server()
     import_module(PRELOAD)
-
-
-def run_kernel(connection_file: str, widget_id: str) -> None:
-    """A kernel that holds the dashboard from its start, so that no cell need be sent to it."""
-    follow_server()
-    forbid_debugger()
-    import ipywidgets
-    from ipykernel.kernelapp import IPKernelApp
-
-    from riskviz.ui import assets
-    from riskviz.ui.app import Page
-
-    # What a kernel prints or logs goes to the server's console, and not to the visitor.
-    app: Any = IPKernelApp.instance(connection_file=connection_file, outstream_class=None)
-    app.log_connection_info = lambda: None
-    app.initialize(["--HistoryManager.enabled=False", "--IPKernelApp.log_level=CRITICAL"])
-    logging.getLogger("Comm").setLevel(logging.ERROR)
-    ipywidgets.register_comm_target()
-    # The browser has the page already, and needs only the script that joins it to this kernel.
-    Page(model_id=widget_id, _esm=assets.joined("widget.js"), _css="")
-    app.start()
