@@ -112,7 +112,8 @@ def _free_port(host: str, asked: int | None) -> int:
 
 
 def serve(host: str, port: int | None, base_url: str, browser: bool) -> None:
-    logging.getLogger("tornado").setLevel(logging.ERROR)  # its access log would show tokens
+    logging.getLogger("tornado").setLevel(logging.ERROR)
+    logging.getLogger("tornado.access").disabled = True  # it would show tokens
     config = Config()
     config.VoilaConfiguration = Config(
         extension_allowlist=bundle.EXTENSIONS, multi_kernel_manager_class=Kernels

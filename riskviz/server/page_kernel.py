@@ -36,7 +36,7 @@ def run(connection_file: str) -> None:
         connection_file=connection_file, kernel_class=PageKernel, outstream_class=None
     )
     app.log_connection_info = lambda: None
-    app.initialize([])
+    app.initialize(["--IPKernelApp.log_level=ERROR"])
     logging.getLogger("Comm").setLevel(logging.ERROR)
     ipywidgets.register_comm_target()
     # The browser has the page already, and needs only the script that joins it to this kernel.
