@@ -49,6 +49,7 @@ def test_the_figure_follows_the_reading_and_the_readers_own_work_comes_back(page
     figure = Session.shown("convergence", **sections[number].figure)
     wait_for(page, **links.fields_of(links.write(figure, number)))
     assert page.locator(".rv-current h3").first.inner_text() == sections[number].title
+    assert driving.overflowing(page.locator(".rv-page")) == []
     type_in(page, "seed", "3")
     wait_for(page, seed=3, section=number)
     page.wait_for_url("**seed=3*")

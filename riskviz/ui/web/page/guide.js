@@ -37,13 +37,14 @@ function guide(page) {
       ["Try this", triesHtml, "", () => h("ul", {}, triesHtml.map((html) => markup("li", html)))],
       ["Challenges", challenges, ticks.map((tick) => (tick ? "✓" : "○")).join(""), () => h("ul.rv-challenges", {}, challenges.map(challenge))],
     ].filter(([, items]) => items.length);
-    if (key !== (key = scene.key)) [chosen, question] = [undefined, 0];
-    element.hidden = !parts.length;
+    // In a notebook or beside a chapter, height is short and there is text already, so all start folded.
+    const folds = !page.options.course || Boolean(scene.chapter);
+    if (key !== (key = `${scene.key} ${folds}`)) [chosen, question] = [undefined, 0];
+    element.hidden = body.hidden = !parts.length;
     if (!parts.length) return;
-    // A notebook is short of height, and has its own text, so there all are folded at first.
-    const [shown, items, , build] = parts.find(([name]) => name === chosen) ?? (page.options.course ? parts[0] : []);
+    const [shown, items, , build] = parts.find(([name]) => name === chosen) ?? (folds ? [] : parts[0]);
     const choose = (name) => () => {
-      chosen = name === shown && !page.options.course ? undefined : name;
+      chosen = name === shown && folds ? undefined : name;
       update(page.scene);
     };
     fill(tabs, [shown, parts.map(([name]) => name), ticks], () => parts.map(([name, , marks]) =>

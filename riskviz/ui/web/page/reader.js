@@ -33,8 +33,9 @@ function reader(page) {
     page.navigate({ do: "go", lesson });
   });
 
-  const onward = ({ href, lesson, label }) => h("p.rv-chapter-next", {},
-    h("a", { href: href ?? `?lesson=${lesson}&chapter=1`, "data-lesson": lesson }, `Next lesson: ${label}`));
+  const onward = (next) => h("p.rv-chapter-next", {},
+    !page.options.frozen && button("Now predict and try", () => page.navigate({ do: "read", section: null }), { class: "rv-primary" }),
+    next && h("a", { href: next.href ?? `?lesson=${next.lesson}&chapter=1`, "data-lesson": next.lesson }, `Next lesson: ${next.label}`));
   return {
     element,
     update(scene) {
@@ -42,7 +43,7 @@ function reader(page) {
       page.root.classList.toggle("rv-reading", Boolean(scene.chapter));
       if (scene.chapter !== chapter) {
         chapter = scene.chapter;
-        const build = () => chapter && [...chapter.map((html) => markup("section", html)), scene.next && onward(scene.next)];
+        const build = () => chapter && [...chapter.map((html) => markup("section", html)), onward(scene.next)];
         if (fill(element, chapter, build)) reading = undefined;
         fit();
       }
