@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from riskviz.data.reading import columns
-from riskviz.data.reading.report import TableError
-from riskviz.data.wording import counted, listed, quoted
+from riskviz.data.reading.cells import kind, spread
+from riskviz.data.reading.report import Reading, TableError
+from riskviz.data.wording import counted, listed, quoted, unique_names
 
 MAX_LEVELS = 20
 MAX_ENCODED_CELLS = 50_000_000
@@ -29,7 +30,7 @@ class Column:
     def __init__(self, cells: pd.Series) -> None:
         self.name, self.notes = str(cells.name), list[str]()
         if pd.api.types.infer_dtype(cells) in ("string", "mixed", "mixed-integer"):
-            cells, self.notes = columns.retyped(cells)
+            cells, self.notes = _typed(cells)
         self.cells, self.missing = cells, float(cells.isna().mean())
         self.kind = _KINDS.get(pd.api.types.infer_dtype(cells), "text")
         self.kind = self.kind if self.missing < 1 else "empty"
@@ -53,11 +54,8 @@ class Column:
     def labels(self) -> tuple[np.ndarray, list[str]]:
         """Codes, −1 where missing, and the names that they index, in order."""
         if self.kind == "text":
-            cells = (
-                self.cells.map(str, na_action="ignore")
-                if self.cells.dtype == object
-                else self.cells
-            )
+            is_mixed = self.cells.dtype == object  # Lists and dicts cannot be hashed.
+            cells = self.cells.map(str, na_action="ignore") if is_mixed else self.cells
             codes, levels = pd.factorize(cells)
             names = np.array(
                 [str(level).strip() or None for level in levels.tolist()], dtype=object
@@ -106,6 +104,17 @@ class Column:
         ]
 
 
+def _typed(text: pd.Series) -> tuple[pd.Series, list[str]]:
+    if all(kind(str(cell)) == "word" for cell in spread(text.to_numpy(), 20)):
+        return text, []
+    reading, cells = Reading(), text.astype(object).map(str, na_action="ignore").astype(object)
+    try:
+        values = columns.typed(cells, reading, {".": "."})
+    except TableError as error:
+        return text, [error.note.text]
+    return (text, []) if values.dtype.kind == "O" else (values, [n.text for n in reading.notes])
+
+
 describe = Column
 
 
@@ -126,18 +135,14 @@ def encode(
     is_level = np.repeat([c in levels for c in features], widths)
     if levels:
         codes = np.column_stack([column.labels[0] for column in levels])
-        encoder = OneHotEncoder(
-            categories=[list(kept) for kept in levels.values()],
-            handle_unknown="ignore",
-            sparse_output=False,
-        )
-        X[:, is_level] = encoder.fit(codes[train[:1]]).transform(codes)
+        kept = list(map(list, levels.values()))
+        encoder = OneHotEncoder(categories=kept, handle_unknown="ignore", sparse_output=False)
+        X[:, is_level] = encoder.fit(codes[:1]).transform(codes)
     numeric = (column for column in features if column not in levels)
     for position, column in zip(np.flatnonzero(~is_level), numeric, strict=True):
         X[:, position] = _filled(column, train, report)
-    return np.ascontiguousarray(X), [
-        name for c in features for name in (levels[c].values() if c in levels else [c.name])
-    ]
+    names = (name for c in features for name in (levels[c].values() if c in levels else [c.name]))
+    return np.ascontiguousarray(X), unique_names(names)
 
 
 def _filled(column: Column, train: np.ndarray, report: list[str]) -> np.ndarray:
@@ -148,13 +153,10 @@ def _filled(column: Column, train: np.ndarray, report: list[str]) -> np.ndarray:
         report.append(f"{name} holds dates, used as days since 1970.")
     if absent := np.isnan(values).sum():
         imputer = SimpleImputer(strategy="median").fit(values[train])
-        what = (
-            "missing value" if column.cells.isna().sum() == absent else "missing or infinite value"
-        )
-        median, values = imputer.statistics_[0], imputer.transform(values)
-        report.append(
-            f"{name}: {counted(absent, what)} filled with the training median, {median:.6g}."
-        )
+        what = "missing" if column.cells.isna().sum() == absent else "missing or infinite"
+        cells, median = counted(absent, f"{what} value"), imputer.statistics_[0]
+        report.append(f"{name}: {cells} filled with the training median, {median:.6g}.")
+        values = imputer.transform(values)
     return values[:, 0]
 
 

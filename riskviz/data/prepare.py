@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -51,10 +52,10 @@ def prepare_table(
     `features` defaults to every other column but row numbers, and `task` to what the target
     suggests. With `shuffle=False` the earliest rows train and the latest test.
 
-    >>> frame = pd.DataFrame({"size": range(30, 70, 2), "shop": ["a", "b"] * 10, "price": range(5, 25)})
-    >>> table = prepare_table(frame, "price")
+    >>> frame = pd.DataFrame({"age": range(30, 50), "shop": ["a", "b"] * 10, "y": range(5, 25)})
+    >>> table = prepare_table(frame, "y")
     >>> table.task, table.feature_names, table.X_train.shape
-    ('regression', ('size', 'shop = b'), (12, 2))
+    ('regression', ('age', 'shop = b'), (12, 2))
     """
     frame = tidy_names(frame)
     target = _known(frame, target)
@@ -62,22 +63,14 @@ def prepare_table(
     if task not in TASKS:
         raise TableError(f"task must be {' or '.join(map(repr, TASKS))}, not {task!r}.")
     report = list[str]()
-    y, class_names = _read_target(frame[target], task, report)
+    y, classes = _read_target(frame[target], task, report)
     parts = _split(y, task, shuffle, seed)
-    _check_target(y, parts, target, class_names, report)
+    _check_target(y, parts, target, classes, report)
     chosen = _choose_features(frame, target, features, parts[0], report)
     X, names = encode(chosen, parts[0], report)
-    train, validation, test = ((X.take(rows, axis=0), y[rows]) for rows in parts)
-    return PreparedTable(
-        *train,
-        *validation,
-        *test,
-        target,
-        task,
-        tuple(unique_names(names)),
-        class_names,
-        tuple(report),
-    )
+    arrays = [array for rows in parts for array in (X.take(rows, axis=0), y[rows])]
+    fields: list[Any] = [*arrays, target, task, tuple(names), classes, tuple(report)]
+    return PreparedTable(*fields)
 
 
 def tidy_names(frame: pd.DataFrame) -> pd.DataFrame:
@@ -92,7 +85,8 @@ def tidy_names(frame: pd.DataFrame) -> pd.DataFrame:
 def suggest_target(frame: pd.DataFrame) -> str | None:
     """A column named like a target, else the last one that can be predicted, if there is one."""
     frame = tidy_names(frame)
-    for name in sorted(frame.columns[::-1], key=lambda name: name.lower() not in _TARGET_NAMES):
+    named = [name for name in frame if name.lower() in _TARGET_NAMES]
+    for name in reversed([*frame, *named]):
         column = Column(frame[name])
         if column.missing > 0.5 or column.kind == "date" or not _is_informative(column):
             continue
@@ -183,12 +177,8 @@ def _read_target(
     cells: pd.Series, task: str, report: list[str]
 ) -> tuple[np.ndarray, tuple[str, ...]]:
     """Values or class numbers, and the classes' names. A row with neither has NaN or −1."""
-    column, name = (
-        Column(
-            cells.astype(object) if task == "regression" and cells.dtype == "category" else cells
-        ),
-        quoted(cells.name),
-    )
+    is_coded = task == "regression" and cells.dtype == "category"
+    column, name = Column(cells.astype(object) if is_coded else cells), quoted(cells.name)
     if task == "regression" and column.kind == "text":
         raise TableError(
             f"Regression needs numbers, but {name} holds {listed(column.labels[1], 3)}. "
@@ -198,7 +188,7 @@ def _read_target(
     if len(classes) > MAX_CLASSES:
         raise TableError(
             f"{name} has {len(classes):,} different values, and classification takes at most "
-            f"{MAX_CLASSES}. Choose {'' if column.kind == 'text' else 'regression or '}another target."
+            f"{MAX_CLASSES}. Choose regression or another target."
         )
     usable = len(_usable(y, task))
     if usable < MIN_ROWS:

@@ -15,22 +15,16 @@ from bs4 import UnicodeDammit
 
 from riskviz.data.reading import body, layout, report, rows, workbook
 from riskviz.data.reading.report import MAX_BYTES, Note, Options, Reading, Remedy, TableError
-from riskviz.data.wording import quoted
 
 __all__ = ["CHOICES", "MAX_BYTES", "Reading", "TableError", "inspect_upload", "read_table"]
 
-_ENCODINGS = {"utf-8": "UTF-8", "utf-16-le": "UTF-16", "cp1252": "Western European"}
-_SCRIPTS = {
-    "cp1250": "Central European",
-    "cp1251": "Cyrillic",
-    "cp932": "Japanese",
-    "gbk": "Chinese",
-}
+_SCRIPTS = {"cp1250": "Central European", "cp1251": "Cyrillic", "cp932": "Japanese"}
+_SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", rows.SPACES: "spaces"}
 CHOICES: dict[str, dict[Any, str]] = {
-    "separator": rows.SEPARATORS | {rows.SPACES: "spaces", rows.ONE_COLUMN: "none"},
+    "separator": _SEPARATORS | {rows.ONE_COLUMN: "none"},
     "decimal": {".": "point", ",": "comma"},
     "dayfirst": {True: "day first", False: "month first"},
-    "encoding": _ENCODINGS | _SCRIPTS,
+    "encoding": {"utf-8": "UTF-8", "utf-16-le": "UTF-16", "cp1252": "Western European"} | _SCRIPTS,
 }
 SHOWN_LINES = 40
 _NOT_A_TABLE = re.compile(
@@ -42,20 +36,9 @@ _NOT_A_TABLE = re.compile(
 def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     """Read a local CSV, TSV, text or xlsx file. No option is needed unless a message asks for it.
 
-    `frame.attrs["notes"]` lists whatever was skipped or assumed. A file that cannot be read, or
-    that has two readings, raises `TableError`, a `ValueError`.
-
-    Options
-    -------
-    sheet : the name of a workbook's sheet; by default the largest
-    header : the line that names the columns, counted from 1, or False for none
-    separator : one character; " " stands for any run of spaces
-    decimal : "." or ","
-    dayfirst : whether 01/02/2024 is in February
-    encoding : needed for anything but UTF-8, UTF-16 with a byte-order mark and Windows-1252
-    missing : further values that mean missing, such as `[-200, "unknown"]`
-    text : the columns to keep as they are written, as categories
-    totals : False keeps rows that sum up the others, and True skips a doubtful one too
+    `frame.attrs["notes"]` lists whatever was skipped or assumed, and the option that changes it:
+    sheet, header, separator, decimal, dayfirst, encoding, missing, text or totals. A file that
+    cannot be read, or that has two readings, raises `TableError`, a `ValueError`.
     """
     path = Path(path).expanduser()
     try:
@@ -98,9 +81,7 @@ def _as_list(values: Any) -> list[Any]:
 def _check_options(given: Options) -> None:
     if given.decimal not in (None, ".", ","):
         raise TableError(f'decimal must be "." or ",", not {given.decimal!r}.')
-    if given.separator is not None and not re.fullmatch(
-        r'(?![^\W_]|")[\t\x1f-~]', str(given.separator)
-    ):
+    if not re.fullmatch(r'(?![^\W_]|")[\t\x1f-~]', str(given.separator or ",")):
         raise TableError(f'separator must be one character, such as ";", not {given.separator!r}.')
     line = given.header
     if not (line is None or line is False or (isinstance(line, int) and line >= 1)):
@@ -125,7 +106,7 @@ def _as_text(content: bytes, reading: Reading) -> str:
     if _NOT_A_TABLE.search(text[:2_000]):
         raise TableError(
             "This is not a CSV, TSV or xlsx table. Save it as one, with no password.",
-            *([Remedy("Read it as UTF-16", encoding="utf-16-le")] if "\0" in text[:2] else []),
+            Remedy("If it is text, read it as UTF-16", encoding="utf-16-le"),
         )
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
@@ -138,8 +119,7 @@ def _decode(content: bytes, reading: Reading) -> str:
         try:
             return content.decode(encoding).removeprefix("\ufeff")
         except (LookupError, UnicodeError) as error:
-            text = f"The encoding {quoted(encoding)} does not fit: {error}."
-            raise TableError(text, Remedy("Find the encoding", encoding=None)) from error
+            raise TableError(f"The encoding {encoding!r} does not fit: {error}.") from error
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"])
     reading.chosen["encoding"] = str(decoded.original_encoding).replace("16le", "16-le")
     if decoded.original_encoding in ("cp1252", "latin-1"):
@@ -156,7 +136,7 @@ def _read(text: str, reading: Reading) -> pd.DataFrame:
     if hint := re.match(r'"?sep=([^\w"\n])"?[,;\t]*$', text, re.MULTILINE):  # Excel's convention
         text, separator = text[hint.end() :], separator or hint[1]
         reading.skipped.add(1)
-    separator = separator or rows.find_separator(text, given.decimal, given.header or 1)
+    separator = separator or rows.find_separator(text, given.decimal)
     if not reading.sheets:
         reading.chosen["separator"] = separator
     if separator == rows.SPACES:

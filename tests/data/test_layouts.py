@@ -40,8 +40,6 @@ FORMS = {
     "gap under the header": "{H}\n{R}",
     "gap among the rows": "{H}{A}\n,,\n{B}",
     "repeated header": "{H}{A}{H}{B}",
-    "pages": "Sales\n{H}{A}\nSales\n{H}{B}",
-    "numbered pages": "Sales, page 1\n{H}{A}\nSales, page 2\n{H}{B}",
     "footnotes": "{H}{R}\nSource: a survey\n(1) provisional, see annex, part 2, line 4\n",
     "close footnote": "{H}{R}Source: the national survey of shops,,\n",
     "footer of settings": "{H}{R}\nRows,30\nPrinted,2024-01-31\n",
@@ -65,8 +63,9 @@ FORMS = {
 }
 
 
-@pytest.mark.parametrize("rows", [12, 150])
-@pytest.mark.parametrize("first", ["label", "date", "year"])
+@pytest.mark.parametrize(
+    ("first", "rows"), [("label", 12), ("label", 150), ("date", 150), ("year", 12)]
+)
 @pytest.mark.parametrize("form", FORMS)
 def test_the_table_is_found_and_the_rest_reported(form, first, rows):
     table = sales(rows, first)

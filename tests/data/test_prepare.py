@@ -167,3 +167,46 @@ def test_suggestions_for_the_bundled_data(name, target, task):
     frame = read_table(real.BUNDLED[name])
     assert prepare.suggest_target(frame) == target
     assert prepare.suggest_task(frame, target) == task
+
+
+@pytest.mark.parametrize(
+    ("values", "is_counter"),
+    [
+        (ROWS + 1, True),
+        (ROWS[::-1], True),
+        (ROWS + 10_001, True),
+        (np.delete(np.arange(1, 111), slice(0, None, 11)), True),
+        (np.random.default_rng(100).permutation(ROWS), True),
+        (ROWS + 1_901, False),
+        (ROWS + 400, False),
+        (ROWS * 5, False),
+    ],
+)
+def test_a_row_counter_is_known_by_its_counting(values, is_counter):
+    frame = table(Zeile=values)
+    assert ("Zeile" not in prepare_table(frame, "y").feature_names) == is_counter
+    assert ("Zeile" not in prepare.suggest_features(frame, "y")) == is_counter
+    assert prepare_table(frame, "y", ["Zeile"]).feature_names == ("Zeile",)
+    assert prepare_table(frame[["Zeile", "y"]], "y").feature_names == ("Zeile",)
+
+
+def test_text_that_is_nearly_all_numbers_is_numeric():
+    cells = ["about 5", *map(str, ROWS[1:] * 3)]
+    _, X, report = in_order(table(size=cells), "size")
+    assert X[:3, 0].tolist() == [90, 3, 6] and "“about 5” on row 0" in report
+    assert "Dropped 1 row" in in_order(table(y=cells))[2]
+
+
+def test_a_target_is_suggested_only_if_it_can_be_predicted():
+    assert (
+        prepare.suggest_target(pd.DataFrame({"x": ROWS * 0.5, "check": ["ok", None] * 50})) == "x"
+    )
+    assert prepare.suggest_target(pd.DataFrame({"check": ["ok", None] * 50})) is None
+
+
+def test_a_column_is_described():
+    amount = features.describe(pd.Series([1.0, 1, 5, None]))
+    assert (amount.kind, amount.missing, amount.counts) == ("number", 0.25, [2, 1])
+    shop = features.describe(pd.Series(["a", "b", "b"]))
+    assert (shop.kind, shop.missing, shop.counts) == ("text", 0, [2, 1])
+    assert features.describe(pd.Series([None, None])).kind == "empty"

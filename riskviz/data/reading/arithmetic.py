@@ -5,13 +5,13 @@ import re
 import numpy as np
 import pandas as pd
 
-from riskviz.data.reading.cells import quantity
+from riskviz.data.reading.cells import quantity, spread
 from riskviz.data.reading.report import Reading, Remedy
-from riskviz.data.reading.rows import spread
-from riskviz.data.wording import counted, listed
+from riskviz.data.wording import counted, listed, quoted
 
 SUMMARY_ROWS = 5  # a total may be followed by a mean, a minimum and so on
 MAX_ROWS_WITH_SUBTOTALS = 10_000
+_ROUND = re.compile(r"-?(9[78]|([789])\2+[78]?)(\.9+)?|-\d00+")
 
 
 def find_totals(frame: pd.DataFrame, reading: Reading) -> list[int]:
@@ -21,52 +21,52 @@ def find_totals(frame: pd.DataFrame, reading: Reading) -> list[int]:
     if reading.given.totals is False or rows < 3:
         return []
     for column in values[-5:] if 7 < rows <= MAX_ROWS_WITH_SUBTOTALS else []:
-        if subtotals := _subtotals(np.nan_to_num(column).tolist()):
-            return list(frame.index[subtotals])
-    if len(values) > 1 and all(_chance(column[-1], column[:-1]) < 0.01 for column in values):
+        sums = list(frame.index[_subtotals(np.nan_to_num(column).tolist())])
+        if sums and _stand_out(frame.loc[sums], frame.drop(sums)):
+            return sums
+    if len(values) > 1 and all(_agreement(column[-1], column[:-1]) == 2 for column in values):
         return [frame.index[-1]]
     ends = [(range(row, rows), slice(row)) for row in range(max(2, rows - SUMMARY_ROWS), rows)]
     for summary, others in [*ends, (range(1), slice(1, None))]:
-        near = frame.iloc[others].iloc[-200:].to_numpy(object)
-        if all(_stands_out(row, near) for row in frame.iloc[summary].to_numpy(object)):
-            chance = np.prod([_chance(column[summary[0]], column[others]) for column in values])
-            if chance < (0.2 if reading.given.totals else 0.01):
+        if _stand_out(frame.iloc[summary], frame.iloc[others]):
+            scores = [
+                _agreement(c[summary[0]], c[others]) for c in values if np.isfinite(c[summary[0]])
+            ]
+            is_sure = sum(scores) > 1 and 2 * scores.count(0) <= len(scores)  # some may be ratios
+            if is_sure or (any(scores) and reading.given.totals):
                 return list(frame.index[summary])
-            if chance < 0.2 and summary[0] == rows - 1:
+            if any(scores) and summary[0] == rows - 1:
                 text = f"Kept line {frame.index[-1]}, which may be a total of the other rows."
                 reading.note(text, Remedy("Skip it", totals=True))
     return []
 
 
-def _stands_out(row: np.ndarray, others: np.ndarray) -> bool:
-    """A total has a label of its own or a gap. F21 below F20 is one more case, as is a date."""
-    for cell, column in zip(row, others.T, strict=True):
-        if isinstance(cell, pd.Timestamp):
-            return False
-        if isinstance(cell, str):
-            label, *labels = re.sub(r"\d+", "0", "\0".join(map(str, [cell, *column]))).split("\0")
-            if label not in labels:
-                return True
-        elif pd.isna(cell) and not pd.isna(column).any():
-            return True
-    return False
+def _stand_out(rows: pd.DataFrame, others: pd.DataFrame) -> bool:
+    """A total has no date, and a gap or a label of its own. F21 below F20 is one more case."""
+
+    def form(cell: object) -> str | bool:
+        return re.sub(r"\d+", "0", cell) if isinstance(cell, str) else pd.isna(cell)
+
+    usual = [set(map(form, column)) for column in others.iloc[-100:].to_numpy(object).T]
+    return all(
+        any(form(cell) not in forms for cell, forms in zip(row, usual, strict=True))
+        and not isinstance(row[0], pd.Timestamp)
+        for row in rows.to_numpy(object)
+    )
 
 
-def _chance(value: float, column: np.ndarray) -> float:
-    """Roughly how likely a case is to be so near the column's sum or mean. Above 1 if it is not."""
+def _agreement(value: float, column: np.ndarray) -> int:
+    """2 if a value is the column's sum or mean beyond chance, 1 if it may be by chance, else 0."""
     column = column[np.abs(column) < 1e150]
-    if not np.isfinite(value) or (terms := np.count_nonzero(column)) < 2:
-        return 1
+    if (terms := np.count_nonzero(column)) < 2:
+        return 0
     rounding = 0.5 * 10.0 ** -len(f"{value:.6f}".rstrip("0").partition(".")[2])
-    total, low, high = column.sum(), column.min(), column.max()
-    if (
-        abs(value - total) <= min(2 * rounding * terms**0.5, abs(value) / 200)
-        and not low <= value <= high
-    ):
-        return 0.4 ** min(terms, 50)
-    if low < high and min(abs(value - total), abs(value - column.mean())) <= rounding:
-        return min(1, 4 * rounding / column.std() + np.mean(column == value))
-    return 30 if low < high else 1  # A total may hold a ratio, but each one counts against it.
+    if not column.min() <= value <= column.max():  # The terms may have been rounded too.
+        is_sum = abs(value - column.sum()) <= min(2 * rounding * terms**0.5, abs(value) / 200)
+        return (2 if terms > 3 else 1) if is_sum else 0
+    if min(abs(value - column.sum()), abs(value - column.mean())) > rounding or value in column:
+        return 0
+    return 2 if 200 * rounding < column.std() else int(value % 1 != 0)
 
 
 def _subtotals(column: list[float]) -> list[int]:
@@ -77,53 +77,49 @@ def _subtotals(column: list[float]) -> list[int]:
             sums[row], total, count = value, 0.0, 0
         else:
             total, count = total + value, count + 1
-    has_grand_total = count == 1 and np.isclose(total, sum(sums.values()))
-    is_regular = not count or has_grand_total or (len(sums) > 2 and count < len(column) / 3)
+    if count == 1 and np.isclose(total, sum(sums.values())):
+        sums[len(column) - 1], count = total, 0  # the grand total
     is_varied = len(set(sums.values())) > max(1, len(sums) / 2)  # unlike 1, 2, 3, 1, 2, 3
-    found = [*sums, len(column) - 1] if has_grand_total else list(sums)
-    return found if is_regular and is_varied else []
+    return list(sums) if is_varied and (not count or len(sums) > 2 < len(column) / count) else []
 
 
 def mark_codes(frame: pd.DataFrame, reading: Reading) -> None:
     """Make the given codes missing, and point out other numbers that look like codes."""
     given = [quantity(str(code), ".") or quantity(str(code), ",") for code in reading.given.missing]
-    codes, suspects = [found[0] for found in given if found and not found[1]], dict[float, list]()
-    for name in [name for name, dtype in frame.dtypes.items() if dtype.kind in "if"]:
+    codes, suspects = [found[0] for found in given if found], dict[float, list[str]]()
+    numeric = [name for name, dtype in frame.dtypes.items() if dtype.kind in "if"]
+    for name in numeric:
         if codes:
             frame[name] = frame[name].mask(frame[name].isin(codes))
-        for code in suspect_codes(frame[name].to_numpy(float)):
-            suspects.setdefault(
-                int(code) if abs(code) < 1e15 and code % 1 == 0 else code, []
-            ).append(name)
+        for code in _suspects(frame[name].to_numpy(float)):
+            suspects.setdefault(code, []).append(name)
     for code, names in list(suspects.items())[:5]:
-        counts = frame.select_dtypes("number", exclude="timedelta").eq(code).sum()
-        others = counts.drop(names).loc[lambda count: count > 0].index
+        counts, spelt = (
+            frame[numeric].eq(code).sum(),
+            int(code) if repr(code).endswith(".0") else code,
+        )
+        where = f"{counted(counts.sum(), 'cell')} of {listed(counts.index[counts > 0], 4)}"
         reading.note(
-            f"{code} lies far from the other values in {listed(names, 4)} "
-            f"({counted(counts[names].sum(), 'cell')}), so it may stand for a missing value."
-            + (f" It also occurs in {listed(others, 4)}." if len(others) else ""),
-            Remedy(f"Treat every {code} as missing", missing=[*reading.given.missing, code]),
+            f"{spelt}, in {where}, may stand for a missing value: it lies far from the other "
+            f"values in {quoted(names[0])}.",
+            Remedy(f"Treat every {spelt} as missing", missing=[*reading.given.missing, spelt]),
         )
 
 
-def suspect_codes(values: np.ndarray) -> list[float]:
-    """Up to three numbers at either end that stand apart from the rest, as no measurement would."""
+def _suspects(values: np.ndarray) -> list[float]:
+    """One or two numbers at either end that look chosen, and stand apart from the rest."""
     if len(values) > 50_000:  # A sample and the extremes will do.
         values = np.r_[spread(values, 50_000), np.fmin.reduce(values), np.fmax.reduce(values)]
     distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
     suspects = []
-    for ordered, repeats in (distinct, counts), (distinct[::-1], counts[::-1]):
-        for size in range(1, min(4, len(distinct) - 1)):
-            value, rest = ordered[size - 1], ordered[size:]
-            gap, span = abs(rest[0] - value), abs(rest[-1] - rest[0])
-            is_typed_in = re.fullmatch(r"-?(\d)\1+[789]?(\.9+)?|-\d00+", f"{value:.12g}")
-            recurs = repeats[size - 1] > 1 and value != 0
-            lone_negative = value <= -1 and rest[0] >= 0 and (gap > 1 or len(rest) > 20)
-            if (
-                (is_typed_in and gap > span / (10 if value < -98 and recurs else 1))
-                or ((is_typed_in or recurs) and lone_negative)
-                or (recurs and gap > 5 * span and len(rest) > 10)
-            ):
-                suspects += ordered[:size].tolist()
-                break
-    return suspects
+    for end in (0, 1, -1, -2) if len(distinct) > 3 else ():
+        value, rest = distinct[end], distinct[end + 1 :] if end >= 0 else distinct[:end]
+        gap, span = np.abs(rest[[0, -1]] - value).min(), rest[-1] - rest[0]
+        outer = (distinct[: end + 1] if end >= 0 else distinct[end:]).tolist()
+        is_round = all(_ROUND.fullmatch(f"{number:.12g}") for number in outer)
+        is_only_negative = value <= -1 and rest[0] >= 0 and (gap > 1 or len(rest) > 20)
+        is_far = is_only_negative or gap > span * (0.1 if value < -98 else 1)
+        is_remote = is_only_negative or (gap > 10 * span and len(rest) > 10)
+        if (is_round and is_far) or (counts[end] > 1 and value and is_remote):
+            suspects += outer
+    return list(dict.fromkeys(suspects))

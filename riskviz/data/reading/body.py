@@ -23,25 +23,16 @@ def parse(table: Block, separator: str, reading: Reading) -> pd.DataFrame:
     names = unique_names(given)
     if renamed := [new for old, new in zip(given, names, strict=True) if old and old != new]:
         reading.note(f"Numbered the repeated column names: {listed(renamed)}.")
-    lines = np.concatenate([row.starts for row in table.rows])
+    lines = np.concatenate([row.lines for row in table.rows])
     check_shape(len(lines), len(names))
-    content = "".join(
-        [f"x{separator}" * (len(names) - 1), "x\n", *(r.text + r.alike for r in table.rows)]
-    ).encode()
+    top = separator.join("x" * len(names))  # as wide as the table, even if no row is
+    content = "".join([top, "\n", *(row.text for row in table.rows)]).encode()
 
     def read(kept: list[str], **options: object) -> pd.DataFrame:
-        style = {"skipinitialspace": True, "skip_blank_lines": False, "keep_default_na": False}
-        sep = r"\s+" if separator == SPACES else separator
+        options |= {"sep": r"\s+" if separator == SPACES else separator, "skipinitialspace": True}
+        options |= {"names": names, "usecols": kept, "index_col": False, "skip_blank_lines": False}
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            return pd.read_csv(
-                io.BytesIO(content),
-                sep=sep,
-                header=0,
-                names=names,
-                usecols=kept,
-                index_col=False,
-                **style | options,
-            )
+            return pd.read_csv(io.BytesIO(content), header=0, keep_default_na=False, **options)
 
     # The first rows show which columns pandas' fast number parser can be trusted with.
     sample = read(names, dtype=object, nrows=SAMPLE_ROWS).to_numpy().T
@@ -49,11 +40,8 @@ def parse(table: Block, separator: str, reading: Reading) -> pd.DataFrame:
     decimals = columns.settled_marks(list(cells.values()), separator, reading.given.decimal)
     decimal = reading.chosen["decimal"] = decimals.get(".", ".")
     trusted = set(names) - set(reading.given.text) if decimals or b"." not in content else set()
-    fast = {
-        name
-        for name in trusted
-        if are_plain(cells[name], decimal) and not any(map(CODE.fullmatch, cells[name]))
-    }
+    coded = {name for name in names if any(map(CODE.fullmatch, cells[name]))}
+    fast = {name for name in trusted - coded if are_plain(cells[name], decimal)}
     as_text = dict.fromkeys(set(names) - fast, object)
     raw = read(names, decimal=decimal, dtype=as_text, na_values=dict.fromkeys(fast, MISSING_VALUE))
     if late := [name for name in names if name in fast and raw[name].dtype.kind not in "if"]:
@@ -73,16 +61,11 @@ def parse(table: Block, separator: str, reading: Reading) -> pd.DataFrame:
 
 def _typed(raw: pd.DataFrame, decimals: dict[str, str], reading: Reading) -> pd.DataFrame:
     earlier = len(reading.notes)
-    frame = pd.DataFrame(
-        {n: columns.typed(c, reading, decimals) for n, c in raw.items()}, copy=False
-    )
+    frame = raw.apply(columns.typed, args=(reading, decimals))
     if totals := arithmetic.find_totals(frame, reading):
-        # A total's label may have stood among numbers or dates, so the typing starts afresh.
-        del reading.notes[earlier:]
+        del reading.notes[earlier:]  # A total's label may have stood among numbers or dates.
         reading.skip(totals, "as totals of the other rows", Remedy("Keep as data", totals=False))
-        frame = pd.DataFrame(
-            {n: columns.typed(c, reading, decimals) for n, c in raw.drop(totals).items()}
-        )
+        frame = raw.drop(totals).apply(columns.typed, args=(reading, decimals))
     arithmetic.mark_codes(frame, reading)
     for name, column in frame.select_dtypes(float).items():
         if ((values := column.to_numpy()) == values.round()).all() and abs(values).max() < 2**53:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import Any
 
 MISSING = frozenset(
     ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N", "?", "***"]
@@ -27,19 +28,17 @@ CODE = re.compile(r"0\d{3,}|9\d{15}|\d{17,}|\d+E\d+|\d\d+e\d+")
 TWO_READINGS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 CURRENCIES = "$€£¥₹₩₽₺₪฿"
-_SPACE = "[ \xa0\u202f\u2009]"
+_ASCII = str.maketrans("\xa0\u202f\u2009−–’", "   --'") | {0xFEE0 + n: n for n in range(33, 127)}
 _PLAIN = {
     mark: re.compile(rf"(?ai)[-+]?(?:(?:\d*+[{mark}])?\d++(?:e[-+]?\d++)?|inf|infinity)")
     for mark in ".,"
 }
 _NUMBER = {
     decimal: re.compile(
-        rf"(?P<sign>[-−–+(]?)(?P<before>(?:[A-Z]{{0,2}}[{CURRENCIES}]|[A-Z]{{3}}(?={_SPACE}))?)"
-        rf"{_SPACE}*(?P<inner_sign>[-−(]?)(?=[{decimal}]?\d)"
-        rf"(?P<whole>[1-9]\d{{0,2}}(?:(?:,\d\d)*(?:[{group}'’]|{_SPACE})\d{{3}})+|\d*)"
-        rf"(?:[{decimal}](?P<fraction>\d*))?(?P<exponent>[eE][-+]?\d+)?{_SPACE}*"
-        rf"(?P<after>(?:[%‰°{CURRENCIES}]|[^\W\d_])(?:[/°{CURRENCIES}]|[^\W\d_]){{0,9}}(?:\.|(?<=m)[23])?)?"
-        rf"(?P<last_sign>[-)]?)"
+        rf"([-+(]?)([A-Z]{{0,2}}[{CURRENCIES}]|[A-Z]{{3}}(?= ))? *([-(]?)(?=[{decimal}]?\d)"
+        rf"([1-9]\d{{0,2}}(?:(?:,\d\d)*[{group}' ]\d{{3}})+|\d*)"  # 1,234,567 or 12,34,567
+        rf"(?:[{decimal}](\d*))?([eE][-+]?\d+)? *"
+        rf"((?:[%‰°{CURRENCIES}]|[^\W\d_])(?:[/°{CURRENCIES}]|[^\W\d_]){{0,9}}\.?)?([-)]?)"
     )
     for decimal, group in (".,", ",.")
 }
@@ -49,7 +48,7 @@ def quantity(cell: str, decimal: str) -> tuple[float, str] | None:
     """The value and the unit of a cell such as `-.18`, `1 234,5`, `($12.50)` or `48 kg`."""
     if _PLAIN[decimal].fullmatch(cell):
         return float(cell.replace(",", ".")), ""
-    if len(cell) > 64 or not (match := _NUMBER[decimal].fullmatch(cell)):
+    if len(cell) > 64 or not (match := _NUMBER[decimal].fullmatch(cell.translate(_ASCII))):
         return None
     sign, before, inner_sign, whole, fraction, exponent, after, last_sign = match.groups("")
     signs = sign + inner_sign + last_sign
@@ -58,6 +57,11 @@ def quantity(cell: str, decimal: str) -> tuple[float, str] | None:
     digits = whole if whole.isdigit() else "".join(filter(str.isdigit, whole))
     value = float(f"{digits}.{fraction}{exponent}")
     return value if signs in ("", "+") else -value, before + after
+
+
+def spread(items: Any, most: int) -> Any:
+    """An even sample."""
+    return items[:: 1 + len(items) // most]
 
 
 def are_plain(cells: list[str], decimal: str) -> bool:

@@ -9,9 +9,8 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from riskviz.data.reading import cells as spelling
-from riskviz.data.reading.cells import CLOCK, CODE, DATE, TWO_READINGS, decimal_marks, quantity
+from riskviz.data.reading.cells import CLOCK, CODE, DATE, TWO_READINGS, quantity, spread
 from riskviz.data.reading.report import Reading, Remedy, TableError
-from riskviz.data.reading.rows import spread
 from riskviz.data.wording import counted, listed, quoted
 
 _DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]")
@@ -20,7 +19,7 @@ SCALES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9}
 
 def settled_marks(columns: list[list[str]], separator: str, given: str | None) -> dict[str, str]:
     """The decimal mark to assume for a number like 1.234 or 1,234, if the file as a whole shows."""
-    marks = set(given or decimal_marks(cell for cells in columns for cell in spread(cells, 20)))
+    marks = set(given or spelling.decimal_marks(c for cells in columns for c in spread(cells, 20)))
     if len(marks) == 1:
         return dict.fromkeys(".,", marks.pop())
     # 955 beside 1.360: a program that keeps a last zero after a decimal point writes 955.000.
@@ -50,21 +49,6 @@ def typed(column: pd.Series, reading: Reading, decimals: dict[str, str]) -> pd.S
     return result.astype(bool) if result.dtype == "boolean" and not result.hasnans else result
 
 
-def retyped(column: pd.Series) -> tuple[pd.Series, list[str]]:
-    """`typed` for a DataFrame's column, with its notes. What stays text is returned as it is."""
-    cells = list(dict.fromkeys(map(str, column.to_numpy()[:1_000])))
-    if all(spelling.kind(cell) == "word" for cell in spread(cells, 20)):
-        return column, []
-    reading, cells = Reading(), column.astype(object).map(str, na_action="ignore").astype(object)
-    try:
-        values = typed(cells, reading, {".": "."})
-    except TableError as error:
-        return column, [error.note.text]
-    if values.dtype.kind == "O":
-        return column, []
-    return values, [note.text for note in reading.notes]
-
-
 class _Cells:
     def __init__(self, column: pd.Series, reading: Reading) -> None:
         self.column, self.reading = column, reading
@@ -92,29 +76,22 @@ class _Cells:
         counts = np.bincount(self.codes + 1)[1:][self.positions]
         strays = {self.present[n]: counts[n] for n in np.flatnonzero(values.isna())}
         words = {c: count for c, count in strays.items() if not spelling.PLACEHOLDER.fullmatch(c)}
-        good, distinct, bad = (
-            counts.sum() - sum(strays.values()),
-            values.count(),
-            sum(words.values()),
-        )
+        distinct, bad = values.count(), sum(words.values())
+        good = counts.sum() - sum(strays.values())
         # Beside a few numbers, a recurring "5+" is one more level.
         is_level = distinct <= 10 and any(n > 1 and re.search(r"\d", c) for c, n in words.items())
         given, name = self.reading.given, self.name
         if is_level or (good < 3 * bad and distinct < 4 * len(words)):
-            remedy = Remedy(
-                f"Treat {listed(words, 3)} as missing", missing=[*given.missing, *words]
-            )
+            remedy = Remedy("Treat such cells as missing", missing=[*given.missing, *words])
             text = f"{name} stays text: {self.locate(next(iter(words)))} is not a {noun}."
             if good >= bad:
                 self.reading.note(text, *([remedy] if len(words) <= 10 else []))
             return None
         if strays:
             first, *others = strays
+            examples = self.locate(first) + (f", {listed(others, 4)}" if others else "")
             cells = counted(sum(strays.values()), "cell")
-            more = f", {listed(others, 4)}" if others else ""
-            self.assumed.append(
-                f"{cells} with no {noun} became missing: {self.locate(first)}{more}"
-            )
+            self.assumed.append(f"{cells} with no {noun} became missing: {examples}")
         if self.assumed:
             remedy = Remedy("Keep the column as text", text=[*given.text, self.column.name])
             self.reading.note(f"In {name}, {'; '.join(self.assumed)}.", remedy)
@@ -143,13 +120,12 @@ class _Cells:
             return None
         elif unit:
             self.assumed.append(f"the unit {quoted(unit)} was dropped")
-        return pd.Series(
-            [value and value * factors.get(u, np.nan) for value, u in found], dtype=float
-        )
+        return pd.Series([x and x * factors.get(unit, np.nan) for x, unit in found], dtype=float)
 
     def decimal(self, decimals: dict[str, str]) -> str:
-        proved = self.reading.given.decimal or decimal_marks(spread(self.present, 200))
-        if proved := proved or decimal_marks(self.present):
+        if proved := self.reading.given.decimal or spelling.decimal_marks(
+            spread(self.present, 999)
+        ):
             return Counter(proved).most_common()[0][0]
         for cell in (c for mark in ".," if mark not in decimals for c in self.present if mark in c):
             if (point := quantity(cell, ".")) and (comma := quantity(cell, ",")):
@@ -174,32 +150,22 @@ class _Cells:
         if (dayfirst := self.day_is_first(pairs) if pairs else False) is None:
             return None
         # pandas would swap the day and the month of a date that does not fit the order.
-        unfit = tuple(
-            start for start, (one, two) in pairs.items() if (two if dayfirst else one) > 12
-        )
+        unfit = tuple(start for start, pair in pairs.items() if pair[dayfirst] > 12)
         cells = ["" if cell.startswith(unfit) else cell for cell in cells]
         with warnings.catch_warnings(action="ignore"):
             # One format for a long column is many times faster than one for each cell.
             shared = pairs and len(cells) > 5_000 and guess_datetime_format(cells[0], dayfirst)
             dates = pd.to_datetime(cells, "coerce", dayfirst, utc=True, format=shared or "mixed")
-        if (
-            pairs
-            and dates.notna().any()
-            and not re.search(r"\d{4}", latest := cells[dates.argmax()])
-        ):
-            self.assumed.append(
-                f"years have two digits, and {quoted(latest)} is {dates.max():%Y-%m-%d}"
-            )
+        if pairs and dates.notna().any() and not re.search(r"\d{4}", cells[dates.argmax()]):
+            self.assumed.append(f"{quoted(cells[dates.argmax()])} is read as {dates.max().date()}")
         return pd.Series(dates.tz_localize(None))
 
     def day_is_first(self, pairs: dict[str, tuple[int, int]]) -> bool | None:
-        day_first, month_first = (
-            max(numbers) > 12 for numbers in zip(*pairs.values(), strict=True)
-        )
+        day_first, month_first = np.max(list(pairs.values()), axis=0) > 12
         doubtful = next((start for start, (one, two) in pairs.items() if one != two), ".")
         dayfirst = self.reading.given.dayfirst
         if dayfirst is None and (day_first != month_first or "." in doubtful):
-            dayfirst = day_first or not month_first  # Nobody writes the month first with dots.
+            dayfirst = not month_first  # Nobody writes the month first with dots.
         elif dayfirst is None:
             cell = self.locate(next(cell for cell in self.present if cell.startswith(doubtful)))
             text = f"{self.name} stays text: {cell} may have the day or the month first."

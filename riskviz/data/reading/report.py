@@ -1,6 +1,6 @@
 """What a reading is told, what it reports, and the limits past which it refuses."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -51,14 +51,14 @@ class Options:
     """The keywords of `read_table`."""
 
     sheet: str | None = None
-    header: int | None = None
+    header: int | None = None  # a line counted from 1, or False for none
     separator: str | None = None
     decimal: str | None = None
     dayfirst: bool | None = None
     encoding: str | None = None
-    missing: Iterable[object] = ()
-    text: Iterable[str] = ()
-    totals: bool | None = None
+    missing: Sequence[object] = ()  # further values that mean missing
+    text: Sequence[object] = ()  # columns to keep as they are written
+    totals: bool | None = None  # False keeps totals as data, and True skips a doubtful one too
 
 
 @dataclass

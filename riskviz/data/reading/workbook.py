@@ -54,7 +54,7 @@ def _survey(archive: zipfile.ZipFile, reading: Reading) -> None:
         raise zipfile.BadZipFile
     shared = b"".join(archive.read(name) for name in names if "sharedstrings.xml" in name.lower())
     lengths = dict(enumerate(map(len, re.split(rb"<(?:\w+:)?si\b", shared)[1:])))
-    unsaved = errors = 0
+    unsaved = 0
     for sheet in (archive.read(name) for name in names if name.startswith("xl/worksheets/")):
         # A text is stored once but loaded for each of its cells, in a full rectangle from A1.
         size = sum(lengths.get(int(text), 0) for text in _SHARED_TEXT.findall(sheet))
@@ -65,14 +65,12 @@ def _survey(archive: zipfile.ZipFile, reading: Reading) -> None:
             last_row = max(last_row, int(cell[2]))
         check_shape(last_row, max(map(_column_number, columns), default=0), MAX_SHEET_CELLS)
         unsaved += len(_UNSAVED_FORMULA.findall(sheet)) - len(_EMPTY_TEXT_FORMULA.findall(sheet))
-        errors += sheet.count(b' t="e"')
+
     if unsaved:
         reading.note(
             f"The workbook has {counted(unsaved, 'formula')} with no saved value, read as missing. "
             "Open it in a spreadsheet and save it again."
         )
-    if errors:
-        reading.note(f"The workbook has {counted(errors, 'error')} like #N/A, read as missing.")
 
 
 def _column_number(letters: bytes) -> int:
@@ -84,9 +82,8 @@ def _choose(book: CalamineWorkbook, reading: Reading) -> str:
     reading.sheets, name = [s.name for s in sheets], reading.given.sheet
     if name is None:
         visible = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible]
-        sizes = {
-            n: (s := book.get_sheet_by_name(n)).height * s.width for n in visible[1:] and visible
-        }
+        loaded = map(book.get_sheet_by_name, visible if len(visible) > 1 else [])
+        sizes = {sheet.name: sheet.height * sheet.width for sheet in loaded}
         name = max(visible, key=lambda n: sizes.get(n, 0), default="")
         if others := [other for other in sizes if other != name and sizes[other]]:
             remedies = (Remedy(f"Read {quoted(other)}", sheet=other) for other in others[:5])
