@@ -169,7 +169,7 @@ def _levels(column: Column, train: np.ndarray, report: list[str]) -> dict[int, s
     note = f"{quoted(column.name)} is text, encoded as {counted(len(kept), 'column')} of 0 and 1."
     if -1 in commonest:
         note += f" Missing is a level of its own, in {counted((codes < 0).sum(), 'row')}."
-    if others := np.count_nonzero(~np.isin(codes, commonest)):
+    if others := int(np.isin(codes, commonest, invert=True).sum()):
         note += f" Rare, missing or unseen values are all 0, in {counted(others, 'row')}."
     report += [note, *column.lookalikes(names[code] for code in commonest)]
     return {code: f"{column.name} = {names[code]}" for code in kept}

@@ -59,8 +59,8 @@ def read_upload(content: bytes | memoryview, name: str, **options: Any) -> pd.Da
 
 def inspect_upload(content: bytes | memoryview, name: str, **options: Any) -> Reading:
     """Like `read_upload`, but tells how the file was read, and returns a refusal too."""
-    listed = {option: _as_list(options.get(option)) for option in ("missing", "text")}
-    reading, text = Reading(Options(**options | listed)), ""
+    options |= {option: _as_list(options.get(option)) for option in ("missing", "text")}
+    reading, text = Reading(Options(**options)), ""
     try:
         _check_options(reading.given)
         report.check_size(len(content))

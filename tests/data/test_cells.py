@@ -18,7 +18,7 @@ NUMBERS = [f"{value:.1f}" for value in np.random.default_rng(100).uniform(20, 80
 VALUES = list(map(float, NUMBERS))
 
 
-def inspect(text, **options):
+def inspect(text, /, **options):
     return inspect_upload(text.encode() if isinstance(text, str) else text, "t", **options)
 
 

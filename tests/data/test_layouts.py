@@ -91,3 +91,14 @@ def test_the_table_is_found_and_the_rest_reported(form, first, rows):
         assert ("Skipped" in str(reading.notes)) == ("gap " not in form)
         found = {name: reading.chosen[name] for name in ("header", "separator", "decimal")}
         pd.testing.assert_frame_equal(read_upload(written.encode(), "t", **found), reading.frame)
+
+
+@pytest.mark.parametrize("seed", range(100, 140))
+def test_a_clean_table_with_a_name_for_each_row_loses_nothing(seed):
+    rng = np.random.default_rng(seed)
+    rows, columns = rng.integers(10, 60), rng.integers(1, 5)
+    scales = 10.0 ** rng.integers(0, 4, columns)
+    values = (rng.normal(rng.choice([0, 3]), 1, (rows, columns)) * scales).round(seed % 3)
+    table = pd.DataFrame(values).add_prefix("x").assign(key=sales(rows, "label").key)
+    frame = read_upload(table.to_csv(index=False).encode(), "t")
+    pd.testing.assert_frame_equal(frame, table, check_dtype=False)

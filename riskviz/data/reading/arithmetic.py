@@ -32,10 +32,12 @@ def find_totals(frame: pd.DataFrame, reading: Reading) -> list[int]:
             scores = [
                 _agreement(c[summary[0]], c[others]) for c in values if np.isfinite(c[summary[0]])
             ]
-            is_sure = sum(scores) > 1 and 2 * scores.count(0) <= len(scores)  # some may be ratios
-            if is_sure or (any(scores) and reading.given.totals):
+            # Some of a total's numbers may be ratios, if the rest are beyond chance.
+            is_sure = sum(scores) > 1 and (all(scores) or 2 * scores.count(2) >= len(scores))
+            is_doubtful = summary[0] == rows - 1 and (2 in scores or 2 * sum(scores) > len(scores))
+            if is_sure or (is_doubtful and reading.given.totals):
                 return list(frame.index[summary])
-            if any(scores) and summary[0] == rows - 1:
+            if is_doubtful:
                 text = f"Kept line {frame.index[-1]}, which may be a total of the other rows."
                 reading.note(text, Remedy("Skip it", totals=True))
     return []
@@ -66,7 +68,7 @@ def _agreement(value: float, column: np.ndarray) -> int:
         return (2 if terms > 3 else 1) if is_sum else 0
     if min(abs(value - column.sum()), abs(value - column.mean())) > rounding or value in column:
         return 0
-    return 2 if 200 * rounding < column.std() else int(value % 1 != 0)
+    return 2 if 5_000 * rounding < column.std() else int(value % 1 != 0)
 
 
 def _subtotals(column: list[float]) -> list[int]:
@@ -80,7 +82,9 @@ def _subtotals(column: list[float]) -> list[int]:
     if count == 1 and np.isclose(total, sum(sums.values())):
         sums[len(column) - 1], count = total, 0  # the grand total
     is_varied = len(set(sums.values())) > max(1, len(sums) / 2)  # unlike 1, 2, 3, 1, 2, 3
-    return list(sums) if is_varied and (not count or len(sums) > 2 < len(column) / count) else []
+    reaches_end = not count or len(sums) > 2 < len(column) / count
+    # Numbers of both signs meet their running sum by chance.
+    return list(sums) if is_varied and reaches_end and min(column) >= 0 else []
 
 
 def mark_codes(frame: pd.DataFrame, reading: Reading) -> None:
