@@ -10,9 +10,10 @@ from riskviz import cvar, lessons
 from riskviz.data.ridge import ridge_population, ridge_stream, true_theta
 from riskviz.learn.cvar_objective import objective, tail_view
 from riskviz.learn.cvar_sgd import ridge_losses
-from riskviz.lessons.convergence import contours, descent, frontier, problem, rate, theorem
+from riskviz.lessons.convergence import contours, frontier, problem, rate
 
 SEEDS = range(100, 105)
+PLAIN_STEPS = (0.0005, 0.001, 0.0015, 0.002, 0.003, 0.005, 0.01, 0.02)
 LATE = problem.CHECKPOINTS >= 2000
 every_seed = pytest.mark.parametrize("seed", SEEDS)
 
@@ -21,6 +22,10 @@ every_seed = pytest.mark.parametrize("seed", SEEDS)
 def run(**given):
     lesson, settings = lessons.load("convergence", **given)
     return lesson.view(settings).run(settings)
+
+
+def descent(**given):
+    return rate.descent(run(**given))
 
 
 def page(**given):
@@ -39,8 +44,9 @@ def poster(claim):
 def test_the_gap_falls_along_a_straight_line_on_a_log_axis(poster):
     fits = []
     for seed in SEEDS:
-        gap, fall = run(seed=seed).gaps.mean, run(seed=seed).descent
-        stretch = fall.stretch
+        gap, fall = run(seed=seed).mean, descent(seed=seed)
+        end = np.argmax(gap <= 3 * fall.floor)
+        stretch = slice(end // 10, end + 1)
         logs, steps = np.log(gap[stretch]), problem.CHECKPOINTS[stretch]
         straight, power_law = (np.corrcoef(x, logs)[0, 1] ** 2 for x in (steps, np.log(steps)))
         assert straight > max(0.98, power_law) and np.ptp(logs) > np.log(100)
@@ -53,7 +59,7 @@ def test_the_gap_falls_along_a_straight_line_on_a_log_axis(poster):
 
 
 def test_it_is_far_ahead_of_the_square_root_rate(poster):
-    leads = [gap[0] / np.sqrt(1000) / gap[25] for gap in (run(seed=s).gaps.mean for s in SEEDS)]
+    leads = [gap[0] / np.sqrt(1000) / gap[25] for gap in (run(seed=s).mean for s in SEEDS)]
     assert problem.CHECKPOINTS[25] == 1000 and min(leads) > 50
     poster(
         "Rates better than the standard 1/√T are possible",
@@ -64,7 +70,7 @@ def test_it_is_far_ahead_of_the_square_root_rate(poster):
 def test_larger_steps_fall_faster_to_a_higher_floor(poster):
     floors = []
     for seed in SEEDS:
-        usual, large = run(seed=seed).descent, run(seed=seed, step_size=0.004).descent
+        usual, large = descent(seed=seed), descent(seed=seed, step_size=0.004)
         assert large.rate > usual.rate and large.floor > 2 * usual.floor
         floors.append((usual.floor, large.floor))
     low, high = np.mean(floors, axis=0)
@@ -77,11 +83,13 @@ def test_larger_steps_fall_faster_to_a_higher_floor(poster):
 def test_its_test_losses_have_a_lower_tail_and_a_higher_mean_than_plain_sgds(poster):
     scores = []
     for seed in SEEDS:
-        done = run(seed=seed)
-        ours, plain = (
-            ridge_losses(*done.test, path.theta[-1], 0.1) for path in (done.gaps.path, done.plain)
-        )
-        assert min(descent.PLAIN_STEPS) < done.plain_step < max(descent.PLAIN_STEPS)
+        rows, test = (ridge_stream(problem.STEPS, (seed, which)) for which in (0, problem.RUNS))
+        neutral = run(seed=seed, tail_fraction=1).settings
+        paths = (problem.train(neutral | {"step_size": s}, *rows, [4000]) for s in PLAIN_STEPS)
+        tried = [ridge_losses(*test, path.theta[-1], 0.1) for path in paths]
+        best = np.argmin(np.mean(tried, axis=1))
+        ours, plain = ridge_losses(*test, run(seed=seed).path.theta[-1], 0.1), tried[best]
+        assert 0 < best < len(PLAIN_STEPS) - 1
         assert cvar(ours, 0.2) < 0.9 * cvar(plain, 0.2) and ours.mean() > plain.mean()
         scores.append((cvar(ours, 0.2), cvar(plain, 0.2), ours.mean(), plain.mean()))
     poster(
@@ -128,7 +136,7 @@ def test_the_gradient_is_the_slope_of_g(poster):
 
 
 def test_the_pl_inequality_holds_along_every_path(poster):
-    lowest = [np.nanmin(run(seed=seed, view="theorem").allowed_mu) for seed in SEEDS]
+    lowest = [run(seed=seed, view="theorem").allowed_mu for seed in SEEDS]
     assert min(lowest) >= 0.2
     poster(
         "Proposition 1: strong convexity gives the set-restricted PL inequality",
@@ -154,12 +162,10 @@ def test_theorem_one_holds_loosely(poster):
     found = []
     for seed in SEEDS:
         bound = run(seed=seed, view="theorem")
-        promised = theorem.contraction(bound.gaps.settings)
-        assert bound.floor > bound.gaps.mean.max() and run(seed=seed).descent.rate > 10 * promised
-        found.append(
-            (run(seed=seed).descent.rate / promised, bound.floor, bound.gaps.mean[LATE].mean())
-        )
-    assert "loose" in page(seed=SEEDS[0], view="theorem").sentence
+        speed = descent(seed=seed).rate / bound.contraction
+        assert bound.floor > bound.gaps.mean.max() and speed > 10
+        found.append((speed, bound.floor, bound.gaps.mean[LATE].mean()))
+    assert "1 failed" in page(seed=SEEDS[0], view="theorem").sentence
     poster(
         "Theorem 1 bounds the expected gap by a linear rate plus a noise floor",
         "true but loose: the gap falls {:.0f} times faster than its rate, and its floor is about "
@@ -171,11 +177,11 @@ def test_theorem_one_holds_loosely(poster):
 def test_the_condition_on_gamma_fails_half_the_time_once_t_has_arrived(poster):
     def late_share(**given):
         bounds = [run(seed=seed, view="theorem", **given) for seed in SEEDS]
-        return np.mean([bound.tail_surplus[LATE] >= 1 for bound in bounds])
+        return np.mean([bound.t_rises[LATE] for bound in bounds])
 
     usual, slow = late_share(), late_share(threshold_step=0.00002)
     assert 0.35 < usual < 0.65 and slow == 1
-    assert run(seed=100, threshold_step=0.00002).gaps.path.threshold[-1] < 0.5
+    assert run(seed=100, threshold_step=0.00002).path.threshold[-1] < 0.5
     poster(
         "A small enough γ meets Theorem 1's condition on the threshold",
         f"γ = 0.00002 meets it throughout, but only because t is still far from t*; once t hovers "
@@ -187,33 +193,31 @@ def test_the_condition_on_gamma_fails_half_the_time_once_t_has_arrived(poster):
 @every_seed
 def test_the_threshold_finds_the_var_and_a_share_alpha_of_samples_update(seed):
     path = run(seed=seed, view="step").path
-    assert path.threshold[2000:].mean() == pytest.approx(run(seed=seed).gaps.best.threshold, 0.02)
+    assert path.threshold[2000:].mean() == pytest.approx(run(seed=seed).best.threshold, 0.02)
     assert (path.updates[-1] - path.updates[2000]) / 2000 == pytest.approx(0.2, abs=0.01)
 
 
 @every_seed
 def test_the_step_view_shows_each_samples_own_loss(seed):
     done = run(seed=seed, view="step")
-    theta = done.path.theta[:-1]
-    expected = (done.y - np.sum(theta * done.X, axis=1)) ** 2 + 0.1 * np.sum(theta**2, axis=1)
+    theta, (X, y) = done.path.theta[:-1], ridge_stream(problem.STEPS, (seed, 0))
+    expected = (y - np.sum(theta * X, axis=1)) ** 2 + 0.1 * np.sum(theta**2, axis=1)
     np.testing.assert_allclose(done.losses, expected, atol=1e-9)
 
 
 @every_seed
 def test_at_alpha_one_it_is_plain_sgd(seed):
-    done = run(seed=seed, tail_fraction=1)
-    same_step = run(seed=seed, tail_fraction=1, step_size=done.plain_step)
-    np.testing.assert_allclose(same_step.gaps.path.theta, done.plain.theta)
+    theta = np.zeros(7)
+    for x, y in zip(*ridge_stream(problem.STEPS, (seed, 0)), strict=True):
+        theta -= 0.0015 * (2 * (theta @ x - y) * x + 0.2 * theta)
+    np.testing.assert_allclose(run(seed=seed, tail_fraction=1).path.theta[-1], theta)
 
 
 @every_seed
-def test_the_page_does_not_mistake_a_slow_fall_for_a_floor_or_speed_for_safety(seed):
-    slow = run(seed=seed, step_size=0.0003)
-    assert np.isnan(slow.descent.floor)
-    for crawl in {"step_size": 0.0001}, {"threshold_step": 0.00002}:
-        assert np.isnan(run(seed=seed, **crawl).descent.floor)
-    assert "has not levelled off" in rate.draw(slow, 100).sentence
-    np.testing.assert_array_equal(slow.plain.theta, run(seed=seed).plain.theta)
+def test_the_page_does_not_mistake_a_slow_fall_for_a_floor(seed):
+    for crawl in {"step_size": 0.0003}, {"step_size": 0.0001}, {"threshold_step": 0.00002}:
+        assert np.isnan(descent(seed=seed, **crawl).floor)
+    assert "has not levelled off" in page(seed=seed, step_size=0.0003).sentence
 
 
 @every_seed
@@ -224,15 +228,15 @@ def test_too_large_a_step_diverges_and_the_page_says_what_to_move(seed):
 
 @every_seed
 def test_a_corrupt_label_throws_it_off_and_it_recovers(seed):
-    gap, floor = run(seed=seed, points=((1990, 1, 0),)).gaps.mean, run(seed=seed).descent.floor
+    gap, floor = run(seed=seed, points=((1990, 1, 0),)).mean, descent(seed=seed).floor
     assert gap[50] > 50 * floor and gap[-10:].mean() < 2 * floor
 
 
 @every_seed
 def test_without_a_ridge_it_converges_and_the_theorem_is_silent(seed):
-    assert run(seed=seed, ridge=0).gaps.mean[-10:].mean() < 0.01
+    assert run(seed=seed, ridge=0).mean[-10:].mean() < 0.01
     assert "no bound" in page(seed=seed, ridge=0, view="theorem").sentence
-    assert np.nanmin(run(seed=seed, ridge=0.01, view="theorem").allowed_mu) > 0.3
+    assert run(seed=seed, ridge=0.01, view="theorem").allowed_mu > 0.3
 
 
 @every_seed
@@ -241,28 +245,32 @@ def test_the_other_things_to_try_do_what_they_say(seed):
     assert equal.floor < usual.floor / 2
 
 
+def minima(ridge):
+    """Of the mean loss, then of the CV@R, with two weights."""
+    return [problem.optimum(alpha, ridge, contours.POINTS, 2).theta for alpha in (1, 0.2)]
+
+
 @every_seed
 def test_each_path_ends_at_its_own_minimum_and_the_ridge_parts_them(seed):
-    charts = [run(seed=seed, view="contours", ridge=r).chart for r in (0, 0.1, 0.3)]
-    none, usual, strong = (math.dist(*chart.minima) for chart in charts)
+    none, usual, strong = (math.dist(*minima(ridge)) for ridge in (0, 0.1, 0.3))
     assert none < 1e-9 < usual < strong
-    minima, _, plain, ours = charts[1]
-    assert math.dist(plain.theta[-1], minima[0]) < usual / 4
-    assert math.dist(ours.theta[-1], minima[1]) < usual / 4
-    assert math.dist(minima[1], contours.TRUE) < math.dist(minima[0], contours.TRUE)
+    trade, (mean, tail) = run(seed=seed, view="contours"), minima(0.1)
+    assert math.dist(trade.plain.theta[-1], mean) < usual / 4
+    assert math.dist(trade.ours.theta[-1], tail) < usual / 4
+    assert math.dist(tail, contours.TRUE) < math.dist(mean, contours.TRUE)
 
 
 def test_each_contour_is_a_level_of_the_cvar():
     X, y = ridge_population(contours.POINTS, 2)
-    chart = run(view="frontier").chart
-    points = chart.contours[~np.isnan(chart.contours[:, 0])][::10]
-    lowest, *risks = (cvar(ridge_losses(X, y, at, 0.1), 0.2) for at in (chart.minima[1], *points))
+    rings = contours.rings(0.2, 0.1).T
+    points = rings[~np.isnan(rings[:, 0])][::10]
+    lowest, *risks = (cvar(ridge_losses(X, y, at, 0.1), 0.2) for at in (minima(0.1)[1], *points))
     misses = np.abs((np.array(risks) - lowest)[:, None] / contours.LEVELS - 1)
     assert misses.min(axis=1).max() < 0.1  # of a level's height; the next is 2.5 times as high
     assert len(set(misses.argmin(axis=1))) == len(contours.LEVELS)
 
 
-@pytest.mark.parametrize("scored", [0.05, 0.1, 0.4])
+@pytest.mark.parametrize("scored", [0.02, 0.1, 0.4])
 def test_a_smaller_alpha_costs_mean_loss_and_the_cvar_is_lowest_at_the_scored_one(scored):
     means, tails = run(view="frontier", scored_fraction=scored).frontier
     assert (np.diff(means) > 0).all()
@@ -285,21 +293,13 @@ def test_the_predictions_come_out_as_their_reasons_say(view, answer, seed):
     assert prediction.verdict(run(view=view, seed=seed, **prediction.settings))[0] == answer
 
 
-@pytest.mark.parametrize("view", ["rate", "theorem"])
-def test_no_stopped_or_easier_learner_solves_a_challenge(view):
-    lesson, settings = lessons.load("convergence", view=view)
-    (challenge,) = lesson.view(settings).challenges
+def test_no_stopped_or_easier_learner_solves_the_challenge():
+    (challenge,) = rate.VIEW.challenges
     steps = [{"step_size": b, "threshold_step": g} for b in (1e-8, 1e-4, 1) for g in (1e-8, 1e-4)]
     for cheat in *steps, {"tail_fraction": 0.8}, {"ridge": 0}, {"threshold_step": 2e-5}:
-        assert not challenge.solved(run(view=view, **challenge.solution | cheat)), cheat
+        assert not challenge.solved(run(**challenge.solution | cheat)), cheat
 
 
 def test_a_diverged_run_has_no_scores():
-    texts = [score.text for score in page(step_size=0.04).scores]
-    assert texts[:3] == ["–"] * 3 and texts[3] == page().scores[3].text
-
-
-@every_seed
-def test_the_sentence_compares_the_two_learners_as_their_scores_do(seed):
-    assert "CV@R is lower and the mean loss is higher" in page(seed=seed).sentence
-    assert "mean loss is level" in page(seed=seed, tail_fraction=1).sentence
+    for view in "rate", "theorem":
+        assert {score.text for score in page(view=view, step_size=0.04).scores} == {"–"}

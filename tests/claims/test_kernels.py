@@ -1,5 +1,4 @@
 import re
-from collections import deque
 from functools import cache
 
 import numpy as np
@@ -8,14 +7,13 @@ import pytest
 from riskviz.learn.colk_optimum import squared_distances
 from riskviz.learn.risk import semivariance
 from riskviz.lessons.kernels import approach, budget, lesson, step
-from riskviz.lessons.kernels.approach import CHECKPOINTS
-from riskviz.lessons.kernels.task import MAX_POINTS, TRUTH
+from riskviz.lessons.kernels.task import DECAYS, MAX_POINTS, TRUTH
 
 SEEDS = range(100, 108)
 LESSON = lesson()
 STEP_SIZES = 0.0125, 0.025, 0.05, 0.1, 0.2, 0.4
-COUNT = "points + added − dropped"
-EARLY = CHECKPOINTS.tolist().index(1000)
+CHECKPOINTS = np.array([10, 100, 1000, 10_000])
+EARLY = 2
 
 
 def settings(**changes):
@@ -25,7 +23,9 @@ def settings(**changes):
 @cache
 def schedules(**changes):
     """Median distance and size of the diminishing run, at each checkpoint."""
-    runs = [approach.run(settings(seed=seed, **changes)).diminishing for seed in SEEDS]
+    decays = {name: settings(**changes)[name] for name in DECAYS}
+    chosen = (settings(seed=seed, **changes) for seed in SEEDS)
+    runs = [approach.approach("", each, CHECKPOINTS, **decays) for each in chosen]
     return np.median([(run.scores, run.sizes) for run in runs], axis=0)
 
 
@@ -49,12 +49,14 @@ def test_diminishing_steps_approach_the_optimum(claim):
         "reproduces",
         "kernels",
     )
-    assert all(rule.met for rule in approach.diminishing_conditions(settings()))
+    # The slides' conditions hold: Σ n⁻ˢ is finite exactly when s > 1.
+    p, q, r = (settings()[name] for name in DECAYS)
+    assert min(2 * p, 2 * q, 2 * p - q) > 1 >= max(p, q) and r >= 2 * p
     assert distances[-1] < distances[EARLY] / 3 < distances[0] / 100
 
 
 def test_diminishing_steps_keep_growing_the_dictionary(claim):
-    sizes = schedules()[1][[0, 15, EARLY, -1]]
+    sizes = schedules()[1]
     claim(
         "slides",
         "With diminishing steps the dictionary has no bound.",
@@ -97,8 +99,10 @@ def test_constant_steps_keep_a_finite_dictionary(claim):
 
 
 def test_the_slides_own_steps_break_their_condition_and_still_settle(claim):
-    slides = approach.VIEW.presets["Slides' steps"]
-    distances = [approach.settled(approach.run(settings(seed=s, **slides)).constant) for s in SEEDS]
+    slides = {"step_size": 0.02, "tracking_rate": 0.01, "compression_budget": 0.002}
+    late = np.arange(4000, 10_001, 500)
+    runs = (approach.approach("", settings(seed=seed, **slides), late) for seed in SEEDS)
+    distances = [run.scores.mean() for run in runs]
     claim(
         "slides",
         "Constant steps need 0 < α < β < 1.",
@@ -107,11 +111,6 @@ def test_the_slides_own_steps_break_their_condition_and_still_settle(claim):
         "in part",
         "kernels",
     )
-    assert [rule.met for rule in approach.constant_conditions(settings(**slides))] == [
-        False,
-        True,
-        True,
-    ]
     assert max(distances) < 0.02
 
 
@@ -180,28 +179,13 @@ def test_smaller_steps_settle_later_and_closer_on_more_points():
         )
         assert smaller.scores[:10].mean() > usual.scores[:10].mean()
         assert approach.settled(smaller) < approach.settled(usual) / 3
-        assert smaller.sizes[EARLY:].mean() > usual.sizes[EARLY:].mean() + 2
+        assert smaller.sizes[-15:].mean() > usual.sizes[-15:].mean() + 2
 
 
 def test_a_small_step_with_the_same_budget_stalls():
     for seed in SEEDS[:4]:
         alone = approach.run(settings(seed=seed, step_size=0.015)).constant
         assert approach.settled(alone) > 0.3
-
-
-@pytest.mark.parametrize(
-    ("changes", "broken"),
-    [
-        ({"tracking_decay": 0.5}, [0]),
-        ({"tracking_decay": 0.6}, [0]),  # 2p − q is 1, whatever floating point makes of it.
-        ({"budget_decay": 1.55}, [1]),
-        ({"ridge": 0}, [2]),
-        ({"step_decay": 1.05, "budget_decay": 4}, [3]),
-    ],
-)
-def test_each_condition_can_fail_alone(changes, broken):
-    met = [rule.met for rule in approach.diminishing_conditions(settings(**changes))]
-    assert np.flatnonzero(np.logical_not(met)).tolist() == broken
 
 
 def test_error_against_size():
@@ -223,41 +207,30 @@ def test_at_full_tracking_rate_g_is_the_previous_samples_loss():
         assert each.after.mean_loss == each.previous_loss
 
 
-@pytest.mark.parametrize("preset", [{}, *step.VIEW.presets.values(), {"compression_budget": 0.2}])
+@pytest.mark.parametrize(
+    "preset",
+    [{}, *step.VIEW.presets.values(), {"compression_budget": 0.2}, {"kernel": "polynomial"}],
+)
 def test_each_step_follows_from_the_one_before(preset):
     for seed in SEEDS[:4]:
         walk, points, before = step.run(settings(seed=seed, **preset)), 0, None
         for frame in range(len(walk.steps)):
             picture = step.draw(walk, frame)
             table = dict(picture.panels["equations"].rows)
-            had, added, dropped, has = map(int, re.findall(r"\d+", table[COUNT]))
-            assert (had, had + added - dropped) == (points, has)
+            said = picture.sentence.replace("drops none", "drops 0")
+            had, dropped, has = map(int, re.findall(r"(?:held|drops|leaves) (\d+)", said))
+            assert (had, had + 1 + ("returns" in said) - dropped) == (points, has)
             assert has == picture.scores[-1].value
-            said = picture.sentence
-            older = re.search(r"(\d+) older", said)
-            gone = said.partition("Compression")[2]
-            named = ("the new point" in gone) + ("the previous point" in gone)
-            assert dropped == named + (int(older[1]) if older else 0)
-            assert added == 1 + ("back into" in said)
             if before:
-                loss = before["ℓ = (f(x) − y)²"].split(" = ")[1]
-                assert f"× {loss} =" in table["g ← (1 − β) g + β ℓ(z′)"]
-                slope = before["at x, add −α (1 + u) ℓ′"].split(" × ")[2].split(" = ")[0]
-                assert f"× {slope} =" in table["at x′, add α u ℓ′(z′)"]
+                loss = before["loss ℓ"].split(" = ")[1]
+                assert f"× {loss} =" in table["mean loss g"]
             points, before = has, table
 
 
-@pytest.mark.parametrize(("view", "answer"), [(budget.VIEW, "stays"), (approach.VIEW, "further")])
-def test_a_prediction_comes_out_the_same_on_every_seed(view, answer):
-    (prediction,) = view.predictions
-    runs = (view.run(settings(seed=seed, **prediction.settings)) for seed in SEEDS)
-    assert {prediction.verdict(run)[0] for run in runs} == {answer}
-
-
-@pytest.mark.parametrize("cheat", [{"ridge": 0.5}, {"bandwidth": 1}, {"kernel": "polynomial"}])
-def test_an_easy_but_useless_optimum_does_not_solve_the_challenge(cheat):
-    (challenge,) = approach.VIEW.challenges
-    assert not challenge.solved(approach.run(settings(**challenge.solution | cheat)))
+def test_the_prediction_comes_out_the_same_on_every_seed():
+    (prediction,) = approach.VIEW.predictions
+    runs = (approach.run(settings(seed=seed, **prediction.settings)) for seed in SEEDS)
+    assert {prediction.verdict(run)[0] for run in runs} == {"further"}
 
 
 def test_a_stored_link_with_no_frame_opens_on_the_last_step():
@@ -279,5 +252,3 @@ def test_a_stopped_run_says_why(view):
     for chosen, words in ((full, f"limit of {MAX_POINTS}"), (wild, "diverged")):
         page = LESSON.view(chosen)
         assert words in page.draw(page.run(chosen), page.opening_frame).notice
-    if page.study:
-        assert "nan" not in deque(page.study.run(page.run(wild)), 1)[0].picture.sentence

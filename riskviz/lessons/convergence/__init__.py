@@ -10,6 +10,6 @@ def lesson() -> Lesson:
     return Lesson(
         name="convergence",
         title="Convergence",
-        parameters=(*problem.PARAMETERS, step.FIRST_STEP, frontier.SCORED_FRACTION, SEED, POINTS),
+        parameters=(*problem.PARAMETERS, SEED, POINTS),
         views=(rate.VIEW, step.VIEW, frontier.VIEW, theorem.VIEW),
     )

@@ -10,81 +10,63 @@ from numpy.typing import ArrayLike, NDArray
 from riskviz.data.ridge import FEATURES, ridge_population, ridge_stream
 from riskviz.learn.cvar_objective import objective
 from riskviz.learn.cvar_optimum import Optimum, cvar_optimum
-from riskviz.learn.cvar_sgd import Path, cvar_sgd, plain_sgd
+from riskviz.learn.cvar_sgd import Path, cvar_sgd
 from riskviz.learn.errors import diverged
-from riskviz.lessons.kit import Condition, Number, Settings, marks, words
+from riskviz.lessons.kit import Number, Settings, marks
 from riskviz.settings import CVAR_SGD
 
 STEPS, RUNS, POINTS = 4_000, 16, 2_048
 CHECKPOINTS = np.arange(0, STEPS + 1, 40)
 LABEL_ERROR = 40.0  # of a label that a visitor corrupts
 STEP_AXIS = marks.axis("step n", 0, STEPS)
+START = "Where in the run to start watching. Early on, nearly every sample is in the tail."
+SCORED = "The tail fraction of the CV@R that judges every model. It stays put while α moves."
 
 PARAMETERS = (
     Number.of(CVAR_SGD["tail_fraction"], 0.02, 1, valid=(0.001, 1)),
     Number.of(CVAR_SGD["step_size"], 0.0001, 0.05, valid=(1e-8, 100)),
     Number.of(CVAR_SGD["threshold_step"], 0.00002, 0.05, valid=(1e-8, 100)),
     Number.of(CVAR_SGD["ridge"], 0.01, 0.3, zero=True, valid=(0, 100)),
+    Number("first_step", "first step", 2001, START, 1, STEPS - 99, step=100, whole=True),
+    Number("scored_fraction", "q scored tail", 0.1, SCORED, 0.02, 0.5, valid=(0.001, 1)),
 )
-CONTROLS = tuple(parameter.name for parameter in PARAMETERS)
+CONTROLS = "tail_fraction", "step_size", "threshold_step", "ridge"
 LOSS = r"\ell = (y - \theta^\top x)^2 + \lambda \|\theta\|^2"
-UPDATES = (
+EQUATIONS = (
+    LOSS,
+    r"G = t + \mathbb{E}(\ell - t)_+ / \alpha",
     r"A = 1 \text{ if } \ell > t \text{, else } 0",
     r"t \leftarrow t - \gamma (1 - A / \alpha)",
     r"\theta \leftarrow \theta - (\beta / \alpha) A \nabla \ell",
 )
-EQUATIONS = LOSS, r"G = t + \mathbb{E}(\ell - t)_+ / \alpha", *UPDATES
 
-Rows = tuple[NDArray, NDArray]
 population = lru_cache(maxsize=4)(ridge_population)
-
-
-@lru_cache(maxsize=RUNS + 4)
-def stream(seed: int, run: int = 0, features: int = FEATURES) -> Rows:
-    return ridge_stream(STEPS, (seed, run), features)
-
-
-def corrupted(rows: Rows, at: Sequence[int]) -> Rows:
-    X, y = rows[0], rows[1].copy()
-    y[list(at)] += LABEL_ERROR
-    return X, y
+stream = lru_cache(maxsize=RUNS + 4)(ridge_stream)
 
 
 @lru_cache(maxsize=512)
 def optimum(
-    tail_fraction: float, ridge: float, features: int = FEATURES, points: int = POINTS
+    tail_fraction: float, ridge: float, points: int = POINTS, features: int = FEATURES
 ) -> Optimum:
     return cvar_optimum(*population(points, features), tail_fraction, ridge)
 
 
-def train(settings: Settings, rows: Rows, checkpoints: ArrayLike) -> Path:
-    chosen = {name: settings[name] for name in CONTROLS}
-    return _blanked(cvar_sgd(*rows, checkpoints=checkpoints, **chosen), rows)
-
-
-def train_plain(step_size: float, ridge: float, rows: Rows, checkpoints: ArrayLike) -> Path:
-    path = plain_sgd(*rows, checkpoints=checkpoints, step_size=step_size, ridge=ridge)
-    return _blanked(path, rows)
-
-
-def _blanked(path: Path, rows: Rows) -> Path:
+def train(settings: Settings, X: NDArray, y: NDArray, checkpoints: ArrayLike) -> Path:
     """NaN from the first checkpoint by which the errors, as one vector, had blown up."""
-    lost = diverged(np.sqrt(path.total_loss), np.abs(rows[1]).max())
+    path = cvar_sgd(X, y, checkpoints=checkpoints, **{name: settings[name] for name in CONTROLS})
+    lost = diverged(np.sqrt(path.total_loss), np.abs(y).max())
     path.theta[lost] = path.threshold[lost] = path.total_loss[lost] = path.updates[lost] = np.nan
     return path
 
 
-def divergence_notice(settings: Settings, *paths: Path) -> str:
-    """Why and when CV@R-SGD blew up on any of these paths, or nothing if it did not."""
-    lost = [path.steps[np.isnan(path.threshold)] for path in paths]
-    if not (starts := [steps[0] for steps in lost if len(steps)]):
+def divergence_notice(*paths: Path) -> str:
+    """When and why CV@R-SGD blew up on any of these paths, or nothing if it did not."""
+    lost = np.concatenate([path.steps[np.isnan(path.threshold)] for path in paths])
+    if not len(lost):
         return ""
-    which = f" in {len(starts)} of {len(paths)} runs" if len(paths) > 1 else ""
-    gain = words.number(settings["step_size"] / settings["tail_fraction"], ".2g")
     return (
-        f"CV@R-SGD diverged{which}, by step {min(starts):,}. A tail sample moves θ by "
-        f"β/α = {gain} times its gradient, which overshoots and leaves a larger error. "
-        "Lower β step size or raise α tail fraction."
+        f"CV@R-SGD diverged by step {lost.min():,}. A tail sample moves θ by β/α times its "
+        "gradient, which overshoots. Lower β step size or raise α tail fraction."
     )
 
 
@@ -94,8 +76,7 @@ class Gaps(NamedTuple):
     settings: Settings
     path: Path  # on the first stream
     best: Optimum
-    each: NDArray  # (runs, checkpoints): G(θ, t) − G*, NaN after a blow-up
-    mean: NDArray
+    mean: NDArray  # of G(θ, t) − G* at each checkpoint; NaN after a blow-up
     notice: str
 
     @property
@@ -105,21 +86,11 @@ class Gaps(NamedTuple):
 
 def gaps(settings: Settings, corrupt: Sequence[int] = ()) -> Gaps:
     posed = settings["tail_fraction"], settings["ridge"]
-    streams = (corrupted(stream(settings["seed"], run), corrupt) for run in range(RUNS))
-    paths = [train(settings, rows, CHECKPOINTS) for rows in streams]
+    errors = LABEL_ERROR * np.isin(np.arange(STEPS), corrupt)
+    streams = (stream(STEPS, (settings["seed"], run)) for run in range(RUNS))
+    paths = [train(settings, X, y + errors, CHECKPOINTS) for X, y in streams]
     best, points = optimum(*posed), population(POINTS, FEATURES)
-    values = np.array([objective(*points, path.theta, path.threshold, *posed) for path in paths])
+    values = [objective(*points, path.theta, path.threshold, *posed) for path in paths]
     # G* is the minimum on these same points, so only rounding can take a gap below zero.
-    each = np.maximum(values - best.value, 1e-12)
-    return Gaps(settings, paths[0], best, each, each.mean(0), divergence_notice(settings, *paths))
-
-
-def same_problem(settings: Settings) -> Condition:
-    """A challenge about the steps must not be met by posing an easier problem."""
-    alpha, ridge = CVAR_SGD["tail_fraction"].default, CVAR_SGD["ridge"].default
-    unmoved = (settings["tail_fraction"], settings["ridge"]) == (alpha, ridge)
-    return Condition(f"α = {alpha} and λ = {ridge}", unmoved)
-
-
-def moment(frame: int) -> str:
-    return words.moment(CHECKPOINTS[frame], STEPS)
+    mean = np.maximum(np.mean(values, axis=0) - best.value, 1e-12)
+    return Gaps(settings, paths[0], best, mean, divergence_notice(*paths))

@@ -1,27 +1,27 @@
 """Error against dictionary size, as the compression budget ε varies."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from riskviz.data.curves import REPEAT, Samples
 from riskviz.lessons import kit
 from riskviz.lessons.kernels import task
-from riskviz.lessons.kernels.task import MAX_POINTS, STREAM_LENGTH, TRUTH
+from riskviz.lessons.kernels.task import STREAM_LENGTH, TRUTH
 from riskviz.lessons.kit import Figure, Goal, Picture, Score, Settings, fits, marks, studies
-from riskviz.lessons.kit.colk import Record, record, size_figure, size_line
+from riskviz.lessons.kit.colk import Record, record
 from riskviz.lessons.kit.words import moment, number
 
 FRAMES, STREAMS = 60, 9
 CHECKPOINTS = np.arange(1, FRAMES + 1) * STREAM_LENGTH // FRAMES
 BUDGETS = (0.0001, 0.001, 0.004, 0.01, 0.02, 0.04, 0.08, 0.12, 0.2, 0.3, 0.5)
+BUDGET_AXIS = marks.axis("ε compression budget", 5e-5, 1.2, log=True)
 ERROR_AXIS = marks.axis(f"error, median of {STREAMS} runs", 1e-3, 3, log=True)
 
 
-@dataclass(frozen=True)
-class Fit:
+class Fit(NamedTuple):
     settings: Settings
     stream: Samples
     record: Record
@@ -35,7 +35,7 @@ def run(settings: Settings, which: int = 0, checkpoints: np.ndarray = CHECKPOINT
 
 def _scores(fit: Fit, frame: int = -1) -> tuple[Score, Score]:
     size = Score("dictionary points", fit.record.sizes[frame], "d")
-    return fit.record.card("mean squared error", frame), size
+    return fit.record.card("error", frame), size
 
 
 def draw(fit: Fit, frame: int) -> Picture:
@@ -48,16 +48,13 @@ def draw(fit: Fit, frame: int) -> Picture:
         fits.dictionary(model),
         fits.added_points(fit.settings["points"]),
     ]
-    sizes = size_line(fit.record.run, step, "", marks.RISK_AWARE)
+    sentence = (
+        f"COLK keeps {size.text} of the {step:,} samples that it has seen. Its error, the mean "
+        f"squared distance from the true curve, is {error.text}."
+    )
     return Picture(
-        {
-            "fit": Figure("The fit and its dictionary", traces, task.X_AXIS, task.Y_AXIS),
-            "size": size_figure([sizes], marks.axis("step", 0, STREAM_LENGTH), MAX_POINTS),
-        },
-        f"COLK keeps {size.text} of the {step:,} samples it has seen, and its mean squared "
-        f"error against the true curve is {error.text}."
-        if np.isfinite(fit.record.scores[frame])
-        else "This run has no result.",
+        {"fit": Figure("The fit and its dictionary", traces, task.X_AXIS, task.Y_AXIS)},
+        sentence if np.isfinite(fit.record.scores[frame]) else "",
         [error, size],
         notice=fit.record.notice,
         moment=moment(step, STREAM_LENGTH),
@@ -72,44 +69,24 @@ def trade_off(settings: Settings, budget: float) -> np.ndarray:
 
 
 def study(fit: Fit) -> Iterator[kit.Progress]:
-    return studies.gather(BUDGETS, partial(trade_off, fit.settings), partial(_summary, fit), 6)
+    return studies.gather(BUDGETS, partial(trade_off, fit.settings), _summary, 6)
 
 
-def _summary(fit: Fit, ends: Sequence[np.ndarray]) -> Picture:
+def _summary(ends: Sequence[np.ndarray]) -> Picture:
     budgets, (sizes, errors) = np.array(BUDGETS[: len(ends)]), np.transpose(ends)
-    x = marks.axis("ε compression budget", 5e-5, 1.2, log=True)
-    here = [fit.settings["compression_budget"]], fit.record.scores[-1:]
-    star = marks.dots(*here, "this run", marks.ORANGE, symbol="star", size=15)
     traces = [
-        marks.line(budgets, errors, "median error", marks.BLUE, ghost=True),
+        marks.line(budgets, errors, "", marks.BLUE, ghost=True, series="median error"),
         marks.dots(budgets, errors, "", marks.BLUE, series="dictionary points", real={"y": sizes}),
         marks.labels(budgets, 1.15 * errors, [number(size, "d") for size in sizes]),
         marks.no_result(budgets[np.isnan(errors)], ERROR_AXIS),
-        marks.within(star, x=x, y=ERROR_AXIS),
     ]
-    sentence = ""
-    if np.isfinite(errors).any():
-        enough = sizes[errors <= 1.25 * np.nanmin(errors)].min()
-        sentence = (
-            f"As ε varies the dictionary reaches {np.nanmax(sizes):g}, and a size of "
-            f"{enough:g} comes within 25% of the lowest error."
-        )
-    figure = Figure("Error as ε varies, and the points kept", traces, x, ERROR_AXIS)
-    return Picture({"trade": figure}, sentence)
+    title = "Error at each ε; the numbers are the points kept"
+    return Picture({"trade": Figure(title, traces, BUDGET_AXIS, ERROR_AXIS)}, "")
 
 
 def _frugal(fit: Fit) -> list[Goal]:
     error, size = _scores(fit)
     return [Goal(error, at_most=0.003), Goal(size, at_most=8)]
-
-
-def _more_points(fit: Fit) -> tuple[str, str]:
-    before = run(fit.settings | {"compression_budget": 0.04})
-    (old, few), (new, many) = _scores(before), _scores(fit)
-    return (
-        "halves" if fit.record.scores[-1] <= before.record.scores[-1] / 2 else "stays",
-        f"From {few.text} points to {many.text}, the error went from {old.text} to {new.text}.",
-    )
 
 
 VIEW = kit.View(
@@ -118,7 +95,7 @@ VIEW = kit.View(
     question="How few points can carry the curve?",
     controls=("compression_budget", "kernel", "bandwidth", "step_size", "ridge"),
     more=("risk_weight", "tracking_rate"),
-    grid=("fit size trade",),
+    grid=("fit trade",),
     run=run,
     draw=draw,
     equations=(
@@ -129,14 +106,13 @@ VIEW = kit.View(
     slider=("compression_budget", BUDGETS),
     frames=FRAMES,
     tries=(
-        "Raise ε. Only the largest bumps survive, and the curve loses its detail.",
+        "Lower ε: more points buy almost nothing. Raise it, and the curve loses its detail.",
         "Halve c. Narrower bumps need more points.",
-        "Choose the polynomial kernel. Four points span every cubic, and no cubic fits.",
+        "Choose the polynomial kernel. Four points can make any cubic, but no cubic fits.",
     ),
     presets={
         "Too few points": {"compression_budget": 0.3},
         "Too many points": {"compression_budget": 0.0001, "bandwidth": 0.05},
-        "Polynomial kernel": {"kernel": "polynomial"},
     },
     challenges=(
         kit.Challenge(
@@ -145,14 +121,6 @@ VIEW = kit.View(
             {"bandwidth": 0.25, "step_size": 0.05, "compression_budget": 0.012, "ridge": 0.004},
         ),
     ),
-    predictions=(
-        kit.Prediction(
-            "Cut ε from 0.04 to 0.0004, so that COLK keeps more points. What does the error do?",
-            {"halves": "It falls by half or more", "stays": "It falls by less, or not at all"},
-            {"compression_budget": 0.0004},
-            _more_points,
-        ),
-    ),
-    study=kit.Study(run=study, label=f"{STREAMS} runs at each ε"),
+    study=kit.Study(run=study, label=f"{STREAMS} runs at each ε", ignores=("compression_budget",)),
     poke=kit.Poke("fit", f"Click the fit to add a sample that recurs every {REPEAT} steps."),
 )

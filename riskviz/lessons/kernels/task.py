@@ -19,15 +19,11 @@ OBJECTIVE = (
     r"\min_f \; \mathbb{E}\ell + \eta\, \mathbb{E}(\ell - \mathbb{E}\ell)_+^2"
     r" + \frac{\lambda}{2} \|f\|^2"
 )
+SHAPE = f"The shape of a bump: a bell of width c, or the cubic (x d + {OFFSET:g})³."
+KERNELS = {"gaussian": "Gaussian", "polynomial": "polynomial"}
 
 PARAMETERS = (
-    Choice(
-        "kernel",
-        "κ kernel",
-        "gaussian",
-        f"The shape of a bump: exp(−(x − x′)²/2c²), or the cubic (x x′ + {OFFSET:g})³.",
-        {"gaussian": "Gaussian", "polynomial": "polynomial"},
-    ),
+    Choice("kernel", "κ kernel", "gaussian", SHAPE, KERNELS),
     Number.of(COLK["step_size"], 0.01, 1.5, default=0.2, valid=(1e-4, 1.5)),
     Number.of(COLK["tracking_rate"], 0.01, 1, default=0.3, valid=(1e-4, 1)),
     Number.of(COLK["ridge"], 0.001, 0.5, default=0.03, zero=True),

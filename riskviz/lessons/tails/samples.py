@@ -10,28 +10,26 @@ from riskviz.lessons.kit import POINTS, SEED, Choice, Figure, Number, Poke, Sett
 from riskviz.lessons.kit.picture import Trace
 from riskviz.settings import CVAR_SGD
 
-SAMPLES, MEAN, SPREAD, LIMIT = 2_000, 10.0, 1.0, 22.0
+SAMPLES, MEAN, LIMIT = 2_000, 10.0, 22.0
 EDGES = np.linspace(0, LIMIT, 89)
 TALLEST = 0.135  # the share of losses in a bar of full height
 ADDED = 10  # losses a click adds; one alone would not show
-POKE = Poke("losses", f"Click the plot of losses to add {ADDED} of that size to the shocks.")
+POKE = Poke(
+    "losses", f"Click a place on the plot of losses to give the shocks {ADDED} such losses."
+)
 RIVALS = {"steady": "steady", "wide": "wide bell", "mirror": "rare windfalls"}
 TAIL = "The share of worst losses that count. At 1 that is all of them."
 TRIAL = "A trial value for the start of the tail."
 CHANCE = "How often a shock strikes. The other losses shift down, to keep the mean."
+RIVAL = "The wide bell and the windfalls have the shocks' variance as well as their mean."
+LOSS = r"Z = \text{usual loss, plus } s \text{ with chance } p"
 
 PARAMETERS = (
     Number.of(CVAR_SGD["tail_fraction"], 1 / SAMPLES, 1, default=0.05, help=TAIL, valid=(1e-9, 1)),
     Number("threshold", "t threshold", 12, TRIAL, 6, 20, step=0.1, valid=(0, LIMIT)),
     Number("shock_chance", "p shock chance", 0.1, CHANCE, 0.01, 0.5, step=0.01),
     Number("shock_size", "s shock size", 6, "How much a shock adds to the loss.", 0, 8, step=0.25),
-    Choice(
-        "rival",
-        "compare with",
-        "steady",
-        "The wide bell and the windfalls have the shocks' variance as well as their mean.",
-        RIVALS,
-    ),
+    Choice("rival", "compare with", "steady", RIVAL, RIVALS),
     SEED,
     POINTS,
 )
@@ -52,7 +50,7 @@ class Pair(NamedTuple):
 
 
 def run(settings: Settings) -> Pair:
-    bell, noise = SPREAD * np.random.default_rng(settings["seed"]).normal(size=(2, SAMPLES))
+    bell, noise = np.random.default_rng(settings["seed"]).normal(size=(2, SAMPLES))
     struck = np.arange(SAMPLES) < round(settings["shock_chance"] * SAMPLES)
     shocks = noise + settings["shock_size"] * struck
     rivals = {"steady": bell, "wide": bell * shocks.std() / bell.std(), "mirror": -shocks}
@@ -79,16 +77,16 @@ def histogram(sample: Sample, floor: float, cut: float) -> list[Trace]:
         marks.band(x, floor, y, colour=sample.colour, opacity=0.12),
         marks.band(np.maximum(x, cut), floor, y, colour=sample.colour, opacity=0.75),
         marks.line(x, y, "", sample.colour, width=1.5, series=sample.name, real=real),
-        marks.labels([LIMIT - 0.3], [floor + 0.75], [sample.name], sample.colour, "top left"),
+        marks.labels([0.3], [floor + 0.6], [sample.name], sample.colour, "top right"),
     ]
 
 
-def upright(place: float, floor: float, name: str, series: str, **style: Any) -> Trace:
+def upright(place: float, floor: float, name: str, **style: Any) -> Trace:
     """A line through the histogram that stands on `floor`."""
     real = {"x": [place], "y": [np.nan]}
-    return marks.line([place] * 2, [floor, floor + 0.95], name, series=series, real=real, **style)
+    return marks.line([place] * 2, [floor, floor + 0.95], name, real=real, **style)
 
 
-def losses_figure(title: str, traces: list[Trace], low: float, height: float) -> Figure:
-    axes = marks.axis("loss Z", low, LIMIT), marks.axis("", 0, height, visible=False)
+def losses_figure(title: str, traces: list[Trace], height: float) -> Figure:
+    axes = marks.axis("loss Z", 0, LIMIT), marks.axis("", 0, height, visible=False)
     return Figure(title, traces, *axes, columns=("loss Z", "share of losses"))
