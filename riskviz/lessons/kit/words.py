@@ -13,8 +13,8 @@ _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def plain(text: object) -> str:
-    """Text that plotly shows as it is, and does not read as markup."""
-    return html.escape(str(text), quote=False)
+    """Text that plotly shows as it is, and does not read as markup or as a template."""
+    return html.escape(str(text), quote=False).replace("%{", "%&#123;")
 
 
 def number(value: float | None, spec: str = ".3g") -> str:
