@@ -113,7 +113,7 @@ def _free_port(host: str, asked: int | None) -> int:
 
 def serve(host: str, port: int | None, base_url: str, browser: bool) -> None:
     logging.getLogger("tornado").setLevel(logging.ERROR)
-    logging.getLogger("tornado.access").disabled = True  # it would show tokens
+    logging.getLogger("tornado.access").setLevel(logging.CRITICAL)  # it would show tokens
     config = Config()
     config.VoilaConfiguration = Config(
         extension_allowlist=bundle.EXTENSIONS, multi_kernel_manager_class=Kernels

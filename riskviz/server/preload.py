@@ -4,7 +4,7 @@ import gc
 import signal
 from importlib import import_module
 
-signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server
+signal.signal(signal.SIGINT, signal.SIG_DFL)  # so that Ctrl-C just now leaves no traceback
 import_module("riskviz.server.page_kernel")
 import_module("riskviz.server.warm").warm()
 gc.collect()

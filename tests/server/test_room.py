@@ -240,6 +240,13 @@ def test_windows_spawns_and_needs_no_resource_module(monkeypatch):
         room.capacity()
 
 
+def test_a_windows_console_can_be_told_a_name_that_it_cannot_spell(tmp_path):
+    command = [sys.executable, "-m", "riskviz", "notebooks", str(tmp_path / "Łódź")]
+    env = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    printed = subprocess.run(command, env=env, capture_output=True, check=True).stdout
+    assert r"\u0141ód\u017a" in printed.decode("cp1252")
+
+
 def test_a_port_in_use_is_named_in_one_line(capsys):
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(SystemExit, match="2"):
         port = taken.getsockname()[1]
