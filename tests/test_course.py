@@ -6,6 +6,7 @@ import pytest
 from riskviz import lessons
 from riskviz.course import notebooks, typeset
 from riskviz.course.chapters import chapter
+from riskviz.ui.session import Session
 from tests import driving
 
 LESSONS = list(lessons.catalogue())
@@ -53,7 +54,7 @@ def test_a_chapter_is_whole_and_its_figures_open(name):
     cells = notebooks.read(notebooks.paths()[name])["cells"]
     assert html.count("<details") == sum(notebooks.tagged(cell, "solution") for cell in cells) > 0
     figures = [section.figure for section in sections if section.figure is not None]
-    shown = {lessons.load(name, **figure)[1]["view"] for figure in figures}
+    shown = {Session.shown(name, **figure).view.name for figure in figures}
     assert shown == {view.name for view in lesson.views}
 
 

@@ -58,7 +58,18 @@ def test_the_page_opens_on_colk_holding_the_curve_that_polk_loses():
     errors, clean = finals(), finals(outlier_share=0)
     assert (errors[POLK] > 100 * errors[COLK]).all() and (errors[HUBER] > 3 * errors[COLK]).all()
     assert np.median(errors[COLK]) < 2 * np.median(clean[POLK])
-    assert "tilt lowers it" in page().sentence and "weighs 0.00" in page().sentence
+    assert "tilt lowers it" in page().sentence
+
+
+def test_far_outliers_weigh_nothing_and_too_large_a_tilt_leaves_nearly_every_sample_so():
+    def given(result, errors):
+        return weights.weigh(result.records[COLK].model, errors)
+
+    for usual, extreme in zip(fits(), fits(tilt=1), strict=True):
+        assert given(usual, np.array([5.0])) < 0.01
+        seen = extreme.task.seen
+        errors = seen.y - extreme.records[COLK].model.predict(seen.X)
+        assert np.mean(given(extreme, errors) <= 0.2) > 0.7
 
 
 def test_dragging_the_tilt_through_zero_turns_ignoring_into_preparing():
@@ -175,7 +186,9 @@ def test_both_risks_hedge_against_real_shocks(claim):
 def test_kernel_sgd_hedges_by_accident_as_it_keeps_the_shocks_bumps():
     result = fits(**SHOCKS)[0]
     model = result.task.train("", runs.rivals(result.settings)["SGD"]).model
-    assert result.task.outliers[model.rows].mean() > 1.5 * result.task.outliers.mean()
+    stream = result.task.stream
+        struck = stream.y - np.interp(stream.x, TRUTH.x, TRUTH.y) > 2.5
+        assert struck[model.rows].mean() > 1.5 * struck.mean()
     assert medians(**SHOCKS)["SGD"] < medians(**SHOCKS)["POLK"]
 
 
@@ -291,9 +304,9 @@ def test_no_degenerate_run_meets_a_challenge():
             assert not challenge.solved(fit.run(settings(**challenge.solution | spoiler)))
 
 
-def test_the_sentence_and_the_plot_give_the_same_number():
-    picture = page(**SHOCKS)
-    assert f"{picture.panels['error'].traces[-1]['y'][-1]:.3g}" in picture.sentence
+def test_a_challenge_shows_no_ticks_on_other_data():
+    for challenge in fit.VIEW.challenges:
+        assert [goal.met for goal in challenge.goals(fits()[0])] == [False]
 
 
 @pytest.mark.parametrize(

@@ -92,22 +92,6 @@ def test_each_slider_does_what_the_page_says():
         assert abs(means(tracking_rate=tracking_rate)[0] - accuracy) < 0.003
 
 
-def test_g_lags_at_a_low_tracking_rate_and_jitters_at_a_high_one():
-    def misses(**given):
-        """g less the mean test loss, by (seed, checkpoint)."""
-        return np.array(
-            [
-                np.subtract([model.mean_loss for model in each.run.snapshots], each.scores)
-                for each in (run(seed=seed, **given).record for seed in SEEDS)
-            ]
-        )
-
-    usual, slow, fast = misses(), misses(tracking_rate=0.001), misses(tracking_rate=1)
-    early, late = np.searchsorted(regions.STOPS, [100, 1000])
-    assert slow[:, early].mean() < -0.3 and abs(usual[:, early].mean()) < 0.15
-    assert fast[:, late:].std() > 3 * usual[:, late:].std()
-
-
 def test_the_sentence_names_the_rare_class_as_the_hardest():
     for seed in SEEDS:
         assert "errs most on class E" in page(data_set="rare_class", seed=seed).sentence
@@ -259,8 +243,16 @@ def test_a_challenge_is_judged_on_the_numbers_shown_and_needs_a_classifier():
         assert not regions.VIEW.challenges[0].solved(run(**given))
 
 
-def test_without_the_risk_term_the_twenty_runs_tie():
-    assert "ties with POLK (η = 0) on all 20" in page(view="runs", risk_weight=0).sentence
+def test_the_twenty_runs_are_scored_by_their_own_test_errors():
+    shown = [score.value for score in page(view="runs", seed=100).scores]
+    assert shown == pytest.approx(np.percentile(final_errors(100), [0, 50, 100]) / 100)
+
+
+def test_on_penguins_the_test_tail_is_worse_than_the_limit_and_the_training_tail():
+    for seed in SEEDS[:3]:
+        pair = run(view="limit", data_set="penguins", cvar_limit=1, seed=seed)
+        seen = Exam(pair.limited.model, *pair.task.source)
+        assert cvar(seen.losses, 0.03) < cvar(pair.finals[1].losses, 0.03) > 1
 
 
 def test_a_negative_tilt_gains_next_to_nothing_on_wrong_labels():

@@ -120,13 +120,6 @@ def first_notice(records: Iterable[Record]) -> str:
     return next((each.notice for each in records if each.failure), "")
 
 
-def size_line(run: colk.Run, steps: int, name: str, colour: str, **style: Any) -> Trace:
-    """The dictionary's size over the first `steps` steps, at no more than 200 of them."""
-    sizes = np.r_[0, run.sizes[:steps]]
-    at = np.linspace(0, len(sizes) - 1, min(len(sizes), 200)).round().astype(int)
-    return marks.line(at, sizes[at], name, colour, ghost=True, series=name or "dictionary", **style)
-
-
 def size_figure(lines: Sequence[Trace], x: dict[str, Any], limit: int) -> Figure:
     """Dictionary sizes on a log axis, which shows ten points as clearly as the `limit`."""
     ticks = [size for size in (1, 3, 10, 30, 100, 300, 1000) if size <= limit]

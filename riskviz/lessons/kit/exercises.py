@@ -47,6 +47,10 @@ class Condition:
     text: str
     met: bool
 
+    def then(self, *goals: Goal) -> "list[Goal | Condition]":
+        """These goals mean nothing, and so are not shown, until this is met."""
+        return [self, *goals] if self.met else [self]
+
 
 @dataclass(frozen=True)
 class Challenge:

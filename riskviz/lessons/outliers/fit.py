@@ -1,7 +1,7 @@
 """COLK beside POLK with each loss, on one stream. Each rival differs from POLK in one thing."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -54,18 +54,12 @@ def run(settings: Settings) -> Comparison:
 def draw(result: Comparison, frame: int) -> Picture:
     task, records, model = result.task, result.records, result.records[COLK].at(frame)
     errors = task.seen.y - model.predict(task.seen.X)
-    given, axis = weights.weigh(model, errors), task.score_axis
-    lines = [marks.within(records[name].line(frame, **STYLES[name]), y=axis) for name in STYLES]
-    size = Score("COLK's dictionary", len(model.dictionary))
+    given = weights.weigh(model, errors)
     cards = [result.card(name, frame) for name in (COLK, POLK, HUBER)]
     return Picture(
-        {
-            "outliers": _fits(result, frame, given),
-            "weights": weights.figure(model, errors, STYLES),
-            "error": Figure("While learning", lines, marks.axis("step", 0, STEPS), axis),
-        },
-        _sentence(result, frame, given),
-        [*cards, result.mean_loss(COLK, frame) if task.shocks else size],
+        {"outliers": _fits(result, frame, given), "weights": weights.figure(model, errors, STYLES)},
+        _sentence(result, frame),
+        [*cards, result.mean_loss(COLK, frame)] if task.shocks else cards,
         notice=first_notice(reversed(records.values())),
         moment=words.moment(CHECKPOINTS[frame], STEPS),
     )
@@ -93,7 +87,7 @@ def _fits(result: Comparison, frame: int, given: np.ndarray) -> Figure:
     return Figure(title, traces, x, y, columns=(x["title"]["text"], y["title"]["text"], "weight"))
 
 
-def _sentence(result: Comparison, frame: int, given: np.ndarray) -> str:
+def _sentence(result: Comparison, frame: int) -> str:
     """From POLK to COLK one change at a time, so that each gets its own credit."""
     task, settings = result.task, result.settings
     score = {name: record.scores[frame] for name, record in result.records.items()}
@@ -111,10 +105,7 @@ def _sentence(result: Comparison, frame: int, given: np.ndarray) -> str:
     else:
         told += f"COLK's {risk} {effect(score[POLK], score[COLK])}; Huber's loss instead {huber}."
     if task.shocks:
-        return f"{told} POLK's mean loss is {result.mean_loss(POLK, frame).text}."
-    if (moved := task.outliers[task.shown]).any():
-        outlying, others = given[moved].mean(), given[~moved].mean()
-        told += f" An outlier now weighs {outlying:.2f} on average, and the rest {others:.2f}."
+        told += f" POLK's mean loss is {result.mean_loss(POLK, frame).text}."
     return told
 
 
@@ -124,19 +115,20 @@ def _posed(settings: Settings, kind: str, share: float, size: float) -> Conditio
 
 
 def _resists(result: Comparison) -> list[Goal | Condition]:
-    return [_posed(result.settings, "corrupt", 0.3, 2), Goal(result.card(COLK), at_most=0.025)]
+    return _posed(result.settings, "corrupt", 0.3, 2).then(Goal(result.card(COLK), at_most=0.025))
 
 
 def _hedges(result: Comparison) -> list[Goal | Condition]:
     """The bounds are absolute, so that spoiling a rival gains nothing."""
     worst, mean = Goal(result.card(COLK), at_most=5.8), Goal(result.mean_loss(COLK), at_most=1.15)
-    return [_posed(result.settings, "shocks", 0.1, 3), worst, mean]
+    return _posed(result.settings, "shocks", 0.1, 3).then(worst, mean)
 
 
-def _against_polk(result: Comparison) -> tuple[str, str]:
+def _against_polk(why: str, result: Comparison) -> tuple[str, str]:
     theirs, ours = (result.records[name].scores[-1] for name in (POLK, COLK))
-    why = f"COLK scores {words.number(ours)}, and POLK {words.number(theirs)}. Lower is better."
-    return words.verb(theirs, np.nan_to_num(ours, nan=1e300), "worse", "better", "same"), why
+    told = f"COLK's {result.task.measure} is {words.number(ours)}, POLK's {words.number(theirs)}."
+    answer = words.verb(theirs, np.nan_to_num(ours, nan=1e300), "worse", "better", "same")
+    return answer, f"{told} {why}"
 
 
 ANSWERS = {"better": "Better than POLK", "same": "The same", "worse": "Worse than POLK"}
@@ -148,7 +140,7 @@ BASE = View(
     question="Should a learner ignore outliers, or prepare for them?",
     controls=("tilt", "outliers", "outlier_share", "outlier_size", "tracking_rate", *RULES),
     more=("compression_budget", "ridge", "bandwidth"),
-    grid=("outliers outliers outliers weights weights", "outliers outliers outliers error error"),
+    grid=("outliers outliers outliers weights weights",),
     run=run,
     draw=draw,
     equations=lambda settings: EQUATIONS[settings["risk"]],
@@ -186,13 +178,13 @@ VIEW = replace(
             "The slides' semivariance guards against large losses. How is it on corrupt labels?",
             ANSWERS,
             SLIDES,
-            _against_polk,
+            partial(_against_polk, "It gives large losses more weight, so it chases the outliers."),
         ),
         Prediction(
             "The outliers turn out to be real. How do the worst losses compare, still at τ = −0.4?",
             ANSWERS,
             {"outliers": "shocks"},
-            _against_polk,
+            partial(_against_polk, "It ignored the very samples on which it is now scored."),
         ),
     ),
     poke=Poke("outliers", f"Click the fits to add a sample that recurs every {REPEAT} steps."),

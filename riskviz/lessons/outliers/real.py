@@ -41,7 +41,6 @@ def real_task(data_set: str, seed: int, share: float, size: float) -> Task:
     x_title, y_title = AXES[data_set]
     return Task(
         stream=training[order].shifted(outliers, size),
-        outliers=outliers,
         test=test,
         shown=range(len(training)),
         clean=test,

@@ -22,7 +22,6 @@ TRUE_CURVE = marks.line(TRUTH.x, TRUTH.y, "true curve", marks.INK, dash="dot", w
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Task:
     stream: Samples
-    outliers: np.ndarray  # a mask of the stream's steps
     test: Samples = TRUTH  # y may have several rows, each a label for every x
     shocks: bool = False
     shown: range = range(0, STEPS, 10)  # the steps whose samples are drawn
@@ -76,4 +75,4 @@ def _wave_task(seed: int, share: float, size: float, kind: str, number: int, poi
         noise = np.random.default_rng([seed, 2]).normal(0, WAVE.noise, (10, len(TRUTH)))
         struck = outlier_rows(noise.size, share, [seed, 3]).reshape(noise.shape)
         test = Samples(TRUTH.x, TRUTH.y + noise).shifted(struck, size)
-    return Task(stream=stream, outliers=outliers, test=test, shocks=shocks, reference=TRUE_CURVE)
+    return Task(stream=stream, test=test, shocks=shocks, reference=TRUE_CURVE)

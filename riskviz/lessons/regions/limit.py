@@ -61,15 +61,12 @@ def draw(pair: Pair, frame: int) -> Picture:
     sound = np.isfinite([each.scores[frame] for each in records])
     risks = np.where(sound, [cvar(e.losses, pair.settings["tail_fraction"]) for e in exams], np.nan)
     rings = np.where(sound, [exam.sure_but_wrong.sum() for exam in exams], np.nan)
-    price = pair.limited.line(frame, marks.BLUE, ghost=True, showlegend=False)
-    axes = marks.axis("step", 0, STEPS), marks.axis("ν", 0, 30)
     return Picture(
         {
             "free": _map("No limit", pair.free.at(frame), exams[0], task),
             "limited": _map("With the CV@R limit", pair.limited.at(frame), exams[1], task),
-            "multiplier": Figure("The limit's price", [price], *axes),
         },
-        _sentence(task, *exams) if sound.all() else "There is no pair of classifiers to compare.",
+        _sentence(task, pair.limited.scores[frame], *exams) if sound.all() else "",
         [Score(f"test CV@R, {side}", risk, ".2f") for side, risk in zip(SIDES, risks, strict=True)]
         + [Score(f"sure but wrong, {side}", n) for side, n in zip(SIDES, rings, strict=True)],
         notice=_notice(pair),
@@ -97,8 +94,9 @@ def confidence_by_zone(exam: Exam, task: Task) -> list[float]:
     return [float(exam.confidence[zone].mean()) for zone in task.zones]
 
 
-def _sentence(task: Task, free: Exam, limited: Exam) -> str:
-    told = f"The limit takes accuracy from {free.accuracy:.1%} to {limited.accuracy:.1%}."
+def _sentence(task: Task, price: float, free: Exam, limited: Exam) -> str:
+    told = f"The limit's price ν is {price:.1f}; at 0 it does nothing."
+    told += f" Accuracy goes from {free.accuracy:.1%} to {limited.accuracy:.1%}."
     if task.zones:
         before, after = confidence_by_zone(free, task), confidence_by_zone(limited, task)
         told += (
@@ -143,7 +141,7 @@ VIEW = View(
     question="Can a classifier learn where not to be sure?",
     controls=("data_set", "cvar_limit", "tail_fraction", "limit_step_size", "bandwidth"),
     more=("point_class",),
-    grid=("free free limited limited multiplier",),
+    grid=("free limited",),
     run=run,
     draw=draw,
     equations=(
@@ -156,7 +154,7 @@ VIEW = View(
     frames=FRAMES,
     tries=(
         "Raise b to 2, then lower it. The crowded middle turns pale, and the rings vanish.",
-        "Take b below 1. No classifier can meet that here, so its price ν never settles.",
+        "Take b below 1. No classifier can meet that here: press Play, and ν never settles.",
         "Choose 10% wrong labels. Any label may be wrong, so the limited learner is sure of none.",
     ),
     presets={

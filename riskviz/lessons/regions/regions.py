@@ -6,15 +6,14 @@ from functools import partial
 import numpy as np
 
 from riskviz.learn import colk
-from riskviz.lessons.kit import Figure, Picture, Poke, Score, Settings, View, marks, words
-from riskviz.lessons.kit.colk import Record, learner_settings, size_figure, size_line
+from riskviz.lessons.kit import Picture, Poke, Score, Settings, View, marks, words
+from riskviz.lessons.kit.colk import Record, learner_settings, size_figure
 from riskviz.lessons.kit.exercises import Challenge, Condition, Goal, Prediction
 from riskviz.lessons.regions import plane
 from riskviz.lessons.regions.task import MAX_DICTIONARY, Exam, Task, checkpoints, pose
 
 STEPS, FRAMES = 5000, 60
 STOPS = checkpoints(STEPS, FRAMES, power=3)
-LOSS_ROWS = 400  # of the test, for the mean loss that g is drawn against
 CONTROLS = ("data_set", "compression_budget", "bandwidth", "step_size", "ridge", "risk_weight")
 HINGE = r"\ell = (1 - f_y(x) + \max_{k \ne y} f_k(x))_+"
 EQUATIONS = (
@@ -31,7 +30,7 @@ EQUATIONS = (
 class Classifier:
     settings: Settings
     task: Task
-    record: Record  # scored by the mean loss on test points
+    record: Record  # scored by the dictionary's size
 
     def exam(self, frame: int) -> Exam | None:
         sound = np.isfinite(self.record.scores[frame])
@@ -51,8 +50,7 @@ def learner(settings: Settings) -> colk.Settings:
 
 def run(settings: Settings) -> Classifier:
     task = pose(settings)
-    X, y = (part[:LOSS_ROWS] for part in task.test)
-    record = task.train("COLK", learner(settings), STOPS, lambda model: model.losses(X, y).mean())
+    record = task.train("COLK", learner(settings), STOPS, lambda model: len(model.dictionary))
     return Classifier(settings, task, record)
 
 
@@ -66,27 +64,17 @@ def draw(result: Classifier, frame: int) -> Picture:
         *plane.samples(task, STEPS, model.steps, legend=True),
         marks.dictionary_dots(*task.units.to_plot(model.dictionary).T),
     ]
-    sizes = size_line(record.run, model.steps, "", marks.INK)
+    sizes = record.line(frame, marks.INK, ghost=True, showlegend=False)
     return Picture(
         {
             "regions": plane.figure("Decision regions, deeper where more confident", traces, task),
             "size": size_figure([sizes], marks.axis("step", 0, STEPS), MAX_DICTIONARY),
-            "loss": _loss_figure(record, frame),
         },
         _sentence(task, model, exam) if exam else "There is no classifier to score.",
         result.cards(exam, frame),
         notice=record.notice,
         moment=words.moment(STOPS[frame], STEPS),
     )
-
-
-def _loss_figure(record: Record, frame: int) -> Figure:
-    measured = record.line(frame, marks.INK, dash="dot", width=2) | {"name": "on test points"}
-    tracked = [model.mean_loss for model in record.run.snapshots[: frame + 1]]
-    tracked_while_sound = np.where(np.isnan(measured["y"]), np.nan, tracked)
-    g = marks.line(measured["x"], tracked_while_sound, "g", marks.RISK_AWARE, width=2, ghost=True)
-    x = marks.axis("step", 1, STEPS, log=True, tickformat=",")
-    return Figure("The mean loss, and g", [measured, g], x, marks.axis("hinge loss", -0.05, 1.3))
 
 
 def _sentence(task: Task, model: colk.Model, exam: Exam) -> str:
@@ -105,7 +93,7 @@ def _sentence(task: Task, model: colk.Model, exam: Exam) -> str:
 def _frugal(data_set: str, least: float, most: int, result: Classifier) -> list[Goal | Condition]:
     accuracy, _, points = result.cards(result.exam(-1), -1)
     chosen = Condition("on those data", result.settings["data_set"] == data_set)
-    return [chosen, Goal(accuracy, at_least=least), Goal(points, at_most=most)]
+    return chosen.then(Goal(accuracy, at_least=least), Goal(points, at_most=most))
 
 
 def _more_points(fine: Classifier) -> tuple[str, str]:
@@ -113,15 +101,19 @@ def _more_points(fine: Classifier) -> tuple[str, str]:
     (was, _, few), (now, _, many) = (each.cards(each.exam(-1), -1) for each in (usual, fine))
     gain = (now.value or 0) - (was.value or 0)
     answer = "same" if abs(gain) < 0.01 else "rises" if gain > 0 else "falls"
-    return answer, f"It is {now.text} with {many.text} points, and was {was.text} with {few.text}."
+    return answer, (
+        f"It is {now.text} with {many.text} points, and was {was.text} with {few.text}. The "
+        "mistakes that are left lie where classes overlap, and no number of points removes those."
+    )
 
 
 VIEW = View(
     name="regions",
     label="Regions",
     question="How few points does a classifier need to remember?",
-    controls=(*CONTROLS, "tracking_rate", "point_class"),
-    grid=("regions regions size", "regions regions loss"),
+    controls=(*CONTROLS, "point_class"),
+    more=("tracking_rate",),
+    grid=("regions regions size",),
     run=run,
     draw=draw,
     equations=EQUATIONS,
@@ -130,7 +122,6 @@ VIEW = View(
     tries=(
         "Lower ε or c. The black dots multiply, and accuracy hardly moves.",
         "Raise α or η: steps grow, and the boundaries wobble. Raise λ: confidence fades.",
-        "Lower β and g lags; raise it and g jitters. The regions hardly depend on g.",
     ),
     presets={
         "Many dots": {"compression_budget": 0.004},
