@@ -1,6 +1,7 @@
 """What the lab's views show, and that its scripts give the same numbers."""
 
 import csv
+import html
 import io
 import re
 
@@ -97,7 +98,8 @@ def test_class_names_are_shown_whole_and_stay_text():
     for figure in finished(opened(frame), "tune").panels.values():
         if isinstance(figure, Figure):
             shown = " ".join(figure.y["ticktext"]).replace("<br>", " ")
-            assert "&lt;i&gt;up&lt;/i&gt; by a long way, %{y}" in shown and down in shown
+            assert up in html.unescape(shown) and down in shown
+            assert "<i>" not in shown and "%{" not in shown  # plotly would act on both
             assert down in figure_csv(figure)
 
 

@@ -108,7 +108,9 @@ def choose(own: OwnTables, choices: Choices, recall: Callable[..., Any]) -> Sour
         choices.changes.pop(READING.name, None)
     choices.ask(FINGERPRINT, TABLE)
     options = choices.ask(READING, TABLE)
-    return Source(labels[key]) if table is None else recall(_read, table, json.dumps(options))
+    arguments = [repr(labels[key]), *(f"{name}={value!r}" for name, value in options.items())]
+    source = Source(labels[key], code=f"table = riskviz.read_table({', '.join(arguments)})")
+    return recall(_read, table, json.dumps(options), source.code) if table else source
 
 
 def _example(name: str) -> Source:
@@ -116,9 +118,6 @@ def _example(name: str) -> Source:
     return Source(label, load(), f"table = riskviz.example_table({name!r})", credit, target)
 
 
-def _read(upload: Upload, options: str) -> Source:
-    given = json.loads(options)
-    reading = inspect_upload(upload.content, upload.name, **given)
-    arguments = [repr(upload.name), *(f"{name}={value!r}" for name, value in given.items())]
-    code = f"table = riskviz.read_table({', '.join(arguments)})"
+def _read(upload: Upload, options: str, code: str) -> Source:
+    reading = inspect_upload(upload.content, upload.name, **json.loads(options))
     return Source(upload.name, reading.frame, code, reading=reading)

@@ -81,23 +81,23 @@ def run(dataset: Dataset, recipe: Recipe, settings: Settings) -> Playback:
     scored = [(X_scored, y_scored + shift * (rows > len(y) // 2)) for rows in seen]
     classes = {"classes": np.unique(y)} if dataset.classifies else {}
 
-    def follow(name: str, forgetting_rate: float) -> list[Fit]:
-        model, fits = recipe.model(settings, forgetting_rate=forgetting_rate), []
+    def follow(name: str, forgetting_rate: float, first_frame: int) -> list[Fit]:
+        model = recipe.model(settings, forgetting_rate=forgetting_rate)
+        fits, start = [Fit(name)] * first_frame, 0
+        is_drawn = name == YOURS and X.shape[1] == 1  # as a curve, which needs a slow copy
         try:
-            for start, end, rows in zip([0, *seen], seen, scored, strict=False):
+            for end, rows in zip(seen[first_frame:], scored[first_frame:], strict=True):
                 if end > start:
                     model.partial_fit(X[start:end], y[start:end], **classes)
-                is_drawn = name == YOURS and X.shape[1] == 1  # as a curve; a copy takes time
-                fits.append(
-                    Fit.scored(name, copy.deepcopy(model) if is_drawn else model, rows, tail)
-                )
+                kept, start = copy.deepcopy(model) if is_drawn else model, end
+                fits.append(Fit.scored(name, kept, rows, tail))
         except DivergenceError as error:
             fits += [Fit(name, failure="diverged", too_high=error.settings)] * (FRAMES - len(fits))
         return fits
 
-    fits = {YOURS: follow(YOURS, settings[FORGETTING.name])}
-    if shift and settings[FORGETTING.name]:
-        fits[UNFORGETTING] = follow(UNFORGETTING, 0)
+    fits = {YOURS: follow(YOURS, settings[FORGETTING.name], 0)}
+    if shift and settings[FORGETTING.name]:  # Drawn from the last frame before the shift.
+        fits[UNFORGETTING] = follow(UNFORGETTING, 0, FRAMES // 2 - 1)
     last = Comparison(dataset, recipe, settings, fits[YOURS][-1], baselines(dataset, recipe, tail))
     return Playback(last, shift, seen, scored, fits)
 

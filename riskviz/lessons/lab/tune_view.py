@@ -34,7 +34,7 @@ def view(dataset: Dataset, recipe: Recipe) -> View:
         slider=(recipe.names[0], ()),
         tries=(
             f"Move “{recipe.sliders[0].label}”, and compare the tail with the mean.",
-            "If the risk-neutral baseline is far ahead, steps fell short: solve exactly.",
+            "Compare the two kinds of training. Steps can stop well short of the optimum.",
             "Tuning flatters these scores. Test gives the honest ones.",
         ),
         presets=recipe.presets,
