@@ -206,6 +206,15 @@ def test_on_the_deliveries_the_cvar_risk_really_shortens_the_tail_and_raises_the
         assert yours.mean_loss > 1.1 * neutral.mean_loss
 
 
+def test_a_training_tail_far_below_the_scoring_tail_scores_worse():
+    session = opened(view="tune")
+    for seed in SEEDS:
+        matched, narrow = (
+            finished(session, "tune", seed=seed, tail_fraction=a) for a in (0.1, 0.02)
+        )
+        assert narrow.scores[0].value > 1.1 * matched.scores[0].value
+
+
 def test_training_on_the_worse_half_hardly_shortens_the_tail_and_no_flat_model_wins():
     session = opened(view="tune")
     (prediction,), (challenge,) = session.view.predictions, session.view.challenges

@@ -26,7 +26,9 @@ def _against_neutral(comparison: Comparison) -> tuple[Score, Score]:
         getattr(ours, name) / getattr(theirs, name) if ours else None
         for name in ("cvar", "mean_loss")
     )
-    return Score("CV@R against risk-neutral", risk, ".0%"), Score("mean", mean, ".0%")
+    return Score("CV@R against risk-neutral", risk, ".0%"), Score(
+        "mean loss against it", mean, ".0%"
+    )
 
 
 def _cheap_tail(comparison: Comparison) -> list[Goal]:

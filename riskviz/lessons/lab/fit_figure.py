@@ -55,7 +55,7 @@ def _predictions(yours: Fit, shown: np.ndarray, ends: list[float]) -> list[dict[
         in_tail = result.losses[shown] >= np.quantile(result.losses, 1 - result.tail_fraction)
     rest: dict[str, Any] = {"opacity": 0.45, "size": 5, "ghost": True}
     return [
-        marks.line(ends, ends, "", marks.GREY, width=1),
+        marks.line(ends, ends, "exactly right", marks.GREY, width=1),
         marks.dots(x[~in_tail], y[~in_tail], "the rest", marks.RISK_AWARE, **rest),
         marks.dots(x[in_tail], y[in_tail], "in the tail", marks.INK, symbol="diamond", ghost=True),
     ]

@@ -80,12 +80,14 @@ def verdict(comparison: Comparison) -> str:
         f"Your {risk_name(comparison.dataset)} is "
         f"{change(ours.cvar, theirs.cvar)} that of the best baseline, {best.name}."
     )
-    if (interval := ours.minus(theirs).cvar_interval) is None:
+    difference = ours.minus(theirs)
+    if (interval := difference.cvar_interval) is None:
         return f"{text} The tail is too short or too even to tell luck from a real difference."
     finding = "could be luck" if interval[0] <= 0 <= interval[1] else "is real"
     if finding == "is real" and ours.tail_rows < SHORT_TAIL:
         finding = f"looks real, but rests on {words.number(ours.tail_rows)} rows"
-    return f"{text} The difference {finding} (95% interval {span(interval)})."
+    gap, low, high = map(words.number, (difference.cvar, *interval))
+    return f"{text} The difference, {gap}, {finding} (95% interval {low} to {high})."
 
 
 def change(value: float, baseline: float) -> str:
@@ -94,10 +96,6 @@ def change(value: float, baseline: float) -> str:
     if value > 3 * baseline:
         return f"{words.number(value / baseline, '.2g')} times" if baseline else "above"
     return f"{abs(value / baseline - 1):.0%} {'below' if value < baseline else 'above'}"
-
-
-def span(interval: Sequence[float]) -> str:
-    return " to ".join(map(words.number, interval))
 
 
 def notice(comparison: Comparison) -> str:

@@ -112,8 +112,10 @@ def draw(playback: Playback, frame: int) -> Picture:
     sentence = f"Predicting {dataset.subject}, after {seen[frame]:,} rows."
     rival = playback.fits.get(UNFORGETTING, [Fit(UNFORGETTING)] * FRAMES)[frame]
     if yours.result and rival.result:
-        change = reporting.change(yours.result.cvar, rival.result.cvar)
-        sentence += f" Your CV@R is {change} that of the same learner if it never forgets."
+        risk = reporting.change(yours.result.cvar, rival.result.cvar)
+        mean = reporting.change(yours.result.mean_loss, rival.result.mean_loss)
+        sentence += f" Your CV@R is {risk} that of the same learner if it never forgets, and your "
+        sentence += f"mean loss is {mean} that learner's."
     reach = SHIFT.high * float(np.std(dataset.train[1])) if playback.shift else 0
     return Picture(
         {

@@ -97,7 +97,7 @@ def draw(swept: list[Number], comparison: Comparison, frame: int) -> Picture:
     """
     return Picture(
         figures(Cells(swept, grid, []), comparison),
-        f"The scores are for the sliders' settings, on {comparison.dataset.subject}.",
+        f"Predicting {comparison.dataset.subject}. Click a cell to see its scores.",
         reporting.scores(comparison, comparison.yours),
         notice=reporting.notice(comparison),
         files={"lab_sweep.py": partial(downloads.script, comparison, ending)},
