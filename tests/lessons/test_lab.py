@@ -124,6 +124,13 @@ def test_a_very_wide_table_does_without_the_slow_baselines():
     assert list(opened(frame, view="tune").run.baselines) == ["risk-neutral", "a constant"]
 
 
+@pytest.mark.parametrize("risk", ["cvar", "tilt", "semivariance"])
+def test_steps_start_stable_on_a_table_with_no_noise(risk):
+    session = opened(table().assign(y=lambda f: 2 * f["x"]), risk=risk, training="steps")
+    picture = finished(session, "tune")
+    assert not picture.notice and picture.scores[2].value > 0.8
+
+
 def test_one_huge_target_leaves_every_slider_usable():
     frame = table().assign(y=lambda f: np.r_[1e9, f["x"][1:]])
     session = opened(frame, split="ordered", view="tune", training="steps")

@@ -110,9 +110,12 @@ def started(recipe: Recipe, dataset: Dataset) -> Recipe:
         s.name: "auto" if isinstance(s, risks.Automatic) else s.default for s in recipe.sliders
     }
     start |= {"n_passes": "auto" if recipe.name == "linear" else affordable, "seed": 0}
-    if "risk_weight" in start:  # The step then stays stable along all of η's slider.
-        start["risk_weight"] = risks.RISK_WEIGHT.high
-    model = recipe.model(start).fit(*dataset.train)
+    # A risk-neutral step, divided by the heaviest weight, is stable along all of η's slider.
+    is_capped = {"risk_weight", "risk_cap"} <= start.keys()
+    model = recipe.model(start | {"risk_weight": 0} if is_capped else start).fit(*dataset.train)
+    chosen = model.resolved_params_
+    for name in ("step_size", "compression_budget") if is_capped else ():
+        chosen[name] /= 1 + start["risk_cap"]
     passes = min(affordable, model.n_passes_)
     if "step_size" not in start:  # Each feature's own scale was searched for. Keep it.
         relevance = [float(f"{each:.3g}") for each in model.relevance_]
@@ -123,7 +126,7 @@ def started(recipe: Recipe, dataset: Dataset) -> Recipe:
             return replace(slider, default=passes, high=10 * passes, valid=(1, 10 * affordable))
         if not isinstance(slider, risks.Automatic):
             return slider
-        value = min(max(model.resolved_params_[slider.name], 1e-12), 1e3)  # Both ends stay valid.
+        value = min(max(chosen[slider.name], 1e-12), 1e3)  # Both ends stay valid.
         low, high = (float(f"{value * end:.1g}") for end in (slider.low, slider.high))
         return replace(slider, default=float(f"{value:.2g}"), low=low, high=high)
 
