@@ -12,6 +12,7 @@ def swipe(phone, x, y, right=0, down=0):
         point = {"x": x + right * step / 8, "y": y + down * step / 8}
         kind = "touchMove" if step else "touchStart"
         touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+    phone.wait_for_timeout(300)  # or it is a fling, and the next tap only stops that
     touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
 
