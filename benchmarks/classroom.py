@@ -17,6 +17,7 @@ import psutil
 from riskviz import lessons
 from riskviz.data.real import forbid_downloads, lidar_is_cached
 from riskviz.server.kernels import WAITING
+from riskviz.server.processes import start_method
 from riskviz.ui.links import VERSION
 from tests import driving, visiting
 
@@ -158,17 +159,23 @@ def loads(browser, server):
     report(f"{LOADS} loads in a row: kernels left, the {WAITING} in waiting included", left)
 
 
-def main():
-    parts = ["thirty", "hundred", "memory", "leaks", "loads"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; default: the first three")
-    parser.add_argument("--kernels", choices=["fork", "spawn"], default="fork")
-    parser.add_argument("--scale", type=float, default=1, help="0.1 tries a tenth of each class")
+def chosen(parser, parts):
+    """The command line of a benchmark that has these parts."""
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}")
+    parser.add_argument("--kernels", choices=["fork", "spawn"], default=start_method())
     options = parser.parse_args()
     if unknown := set(options.parts) - set(parts):
         parser.error(f"there is no part {', '.join(unknown)}")
     if not lidar_is_cached():
         forbid_downloads()
+    return options
+
+
+def main():
+    parts = ["thirty", "hundred", "memory", "leaks", "loads"]  # the first three by default
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scale", type=float, default=1, help="0.1 tries a tenth of each class")
+    options = chosen(parser, parts)
     print(f"| With kernels started by {options.kernels} | Measured |\n|---|--:|")
     env = {"RISKVIZ_KERNELS": options.kernels, "RISKVIZ_MAX_VISITORS": "100"}
     with driving.serving("riskviz", env=env) as server:

@@ -19,9 +19,8 @@ import nbformat
 import numpy as np
 import websocket
 
-from benchmarks.classroom import cpu_seconds, link
+from benchmarks.classroom import chosen, cpu_seconds, link
 from riskviz import lessons
-from riskviz.data.real import forbid_downloads, lidar_is_cached
 from tests import driving
 
 LOADS = 3
@@ -127,14 +126,7 @@ def ours(server, name, line=None):
 
 def main():
     parts = [*lessons.catalogue(), "slow"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; default: all")
-    parser.add_argument("--kernels", choices=["fork", "spawn"], default="fork")
-    options = parser.parse_args()
-    if unknown := set(options.parts) - set(parts):
-        parser.error(f"there is no part {', '.join(unknown)}")
-    if not lidar_is_cached():
-        forbid_downloads()
+    options = chosen(argparse.ArgumentParser(description=__doc__), parts)
     print(f"| With kernels started by {options.kernels} | Picture | Live | `FigureWidget` page |")
     print("|---|--:|--:|--:|")
     with driving.serving("riskviz", env={"RISKVIZ_KERNELS": options.kernels}) as server:

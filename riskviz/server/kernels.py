@@ -52,7 +52,7 @@ class Kernel(ServerKernelManager):
     kernel_spec = SPEC  # whatever is registered on this machine
 
     def __init__(self, **kwargs: Any) -> None:
-        super().__init__(autorestart=False, **kwargs)
+        super().__init__(autorestart=False, last_activity=datetime.now(UTC), **kwargs)
         self.provisioner = Provisioner(kernel_spec=SPEC, parent=self)
         # A TCP port that is chosen now can be taken by another kernel before this one binds it.
         path = self.connection_file.rsplit("-", 3)[0]  # a socket's path must be short

@@ -11,7 +11,7 @@ from riskviz.ui import visit
 
 PAINTERS = 2
 KEPT = 128
-PATIENCE_SECONDS = 5  # after which the page goes without, and its kernel draws the picture
+PATIENCE_SECONDS = 10  # after which the page goes without, and its kernel draws the picture
 
 log = logging.getLogger("riskviz")
 

@@ -12,7 +12,7 @@ import psutil
 
 from riskviz.server import processes
 
-MIB_A_VISITOR = {"fork": 60, "spawn": 180}
+MIB_A_VISITOR = {"fork": 60, "spawn": 190}
 FILES_A_VISITOR, SPARE_FILES = 30, 100  # a page that is still loading holds the most
 WINDOWS_VISITORS = 40  # its event loop watches at most 512 sockets
 CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
