@@ -6,6 +6,7 @@ import os
 import re
 import zlib
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -150,7 +151,7 @@ def _shown_lines(text: str, reading: Reading) -> list[report.Line]:
     """The first lines, and the last that were skipped."""
     header = reading.chosen.get("header") or 1
     numbers = sorted({*range(1, SHOWN_LINES + 1), header, *sorted(reading.skipped)[-SHOWN_LINES:]})
-    lines = ["", *text.split("\n", min(numbers[-1], len(text)))[:-1]]
+    lines = ["", *(line[1] for line in islice(re.finditer("(.*)\n", text), numbers[-1]))]
 
     def role(number: int) -> str:
         if number in reading.skipped or not lines[number].strip(",;|\t "):

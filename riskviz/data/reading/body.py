@@ -26,7 +26,8 @@ def parse(table: Block, separator: str, reading: Reading) -> pd.DataFrame:
     lines = np.concatenate([row.lines for row in table.rows])
     check_shape(len(lines), len(names))
     top = separator.join("x" * len(names))  # as wide as the table, even if no row is
-    content = "".join([top, "\n", *(row.text for row in table.rows)]).encode()
+    texts = (text for row in table.rows for text in (row.text, row.skimmed))
+    content = "".join([top, "\n", *texts]).encode()
 
     def read(kept: list[str], **options: object) -> pd.DataFrame:
         options |= {"sep": r"\s+" if separator == SPACES else separator, "skipinitialspace": True}

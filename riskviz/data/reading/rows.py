@@ -27,7 +27,7 @@ class Row:
         self.cells = [cell.strip() for cell in cells]
         filled = [column for column, cell in enumerate(self.cells, start=1) if cell]
         self.filled, self.extent = len(filled), max(filled, default=0)
-        self.lines = np.array([line])  # its own, and those of the rows skimmed after it
+        self.skimmed, self.lines = "", np.array([line])  # the rows after it, and all their numbers
 
 
 class Rows:
@@ -58,16 +58,18 @@ class Rows:
         start = has_number if re.match(has_number, row.text) else rf'(?![{mark} \t"]*+\n)'
         start += rf"(?!{self.comment}|{re.escape(header.text if header else '#')})"
         parts = row.text.split(self.separator, 50)[: row.extent]
-        alike = mark.join(r'"[^\n"]*+"' if p[:1] == '"' else rf'[^{mark}\n"]*+' for p in parts)
+        # The first form of a line, quoted as the row is and in plain letters, is only for speed.
+        bare = r"[\--{]*+" if self.separator in ",\t|" else rf'[^{mark}\n"]*+'
+        alike = mark.join(r'"[^\n"]*+"' if part[:1] == '"' else bare for part in parts)
         cells = rf"{alike}\n|{cell}(?:{mark}{cell}){{0,{row.extent - 1}}}+[{mark} ]*+\n"
         if self.separator == SPACES:
             cells = rf"(?:(?! *\n){cell}){{{row.extent}}}+ *\n"
         stretch = re.compile(rf"(?:{start}(?:{cells}))*+")
         # The last lines may be footnotes, so they are read one by one.
         if match := stretch.match(self.text, self.position, len(self.text) - 1_000):
-            first, self.line = self.line, self.line + match[0].count("\n")
+            row.skimmed, self.position = match[0], match.end()
+            first, self.line = self.line, self.line + row.skimmed.count("\n")
             row.lines = np.append(row.line, np.arange(first, self.line))
-            row.text, self.position = row.text + match[0], match.end()
 
 
 def sample(text: str, separator: str, after: int = 0) -> list[Row]:
