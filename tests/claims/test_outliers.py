@@ -187,8 +187,8 @@ def test_kernel_sgd_hedges_by_accident_as_it_keeps_the_shocks_bumps():
     result = fits(**SHOCKS)[0]
     model = result.task.train("", runs.rivals(result.settings)["SGD"]).model
     stream = result.task.stream
-        struck = stream.y - np.interp(stream.x, TRUTH.x, TRUTH.y) > 2.5
-        assert struck[model.rows].mean() > 1.5 * struck.mean()
+    struck = stream.y - np.interp(stream.x, TRUTH.x, TRUTH.y) > 2.5
+    assert struck[model.rows].mean() > 1.5 * struck.mean()
     assert medians(**SHOCKS)["SGD"] < medians(**SHOCKS)["POLK"]
 
 

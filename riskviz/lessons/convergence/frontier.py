@@ -94,8 +94,7 @@ VIEW = kit.View(
     run=run,
     draw=draw,
     equations=(
-        problem.LOSS,
-        r"\text{train: the mean of the worst } \alpha \text{ of } \ell",
+        *problem.EQUATIONS,
         r"\text{score: the mean of the worst } q \text{ of } \ell",
     ),
     frames=len(CHECKPOINTS),

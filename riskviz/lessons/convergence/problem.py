@@ -31,9 +31,8 @@ PARAMETERS = (
     Number("scored_fraction", "q scored tail", 0.1, SCORED, 0.02, 0.5, valid=(0.001, 1)),
 )
 CONTROLS = "tail_fraction", "step_size", "threshold_step", "ridge"
-LOSS = r"\ell = (y - \theta^\top x)^2 + \lambda \|\theta\|^2"
 EQUATIONS = (
-    LOSS,
+    r"\ell = (y - \theta^\top x)^2 + \lambda \|\theta\|^2",
     r"G = t + \mathbb{E}(\ell - t)_+ / \alpha",
     r"A = 1 \text{ if } \ell > t \text{, else } 0",
     r"t \leftarrow t - \gamma (1 - A / \alpha)",

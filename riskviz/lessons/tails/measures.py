@@ -21,7 +21,7 @@ def draw(pair: Pair, frame: int) -> Picture:
             bars.append(samples.upright(place, floor, name, dash=dash, ghost=True, **style))
     return Picture(
         {
-            "losses": samples.losses_figure("How common each loss is; the tail is dark", bars, 2.2),
+            "losses": samples.losses_figure("How common each loss is, tail filled in", bars, 2.2),
             "measures": Table("Side by side", [_measures(shocks), _measures(rival)], MEASURES),
         },
         f"The mean loss is {shocks.losses.mean():.2f} for “{shocks.name}”, and "

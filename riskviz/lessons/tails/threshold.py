@@ -33,8 +33,8 @@ def draw(pair: Pair, frame: int) -> Picture:
         advice = "You are at the bottom, whose height is the CV@R."
     return Picture(
         {
-            "losses": samples.losses_figure("Losses Z; those above t are dark", bars, 1),
             "objective": Figure("The curve G(t)", traces, AXES["x"], AXES["y"]),
+            "losses": samples.losses_figure("The losses Z, filled in above t", bars, 1),
         },
         f"G is t, plus 1/α times the mean amount by which a loss exceeds t. It is least where the "
         f"share above t is α. Here that share is {above:.1%}. {advice}",
@@ -55,7 +55,7 @@ VIEW = kit.View(
     label="Find the VaR",
     question="How can minimising over a threshold give the mean of a tail?",
     controls=("threshold", "tail_fraction", "shock_chance", "shock_size"),
-    grid=("losses objective",),
+    grid=("objective losses",),
     run=samples.run,
     draw=draw,
     equations=(
