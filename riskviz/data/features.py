@@ -115,9 +115,6 @@ def _typed(text: pd.Series) -> tuple[pd.Series, list[str]]:
     return (text, []) if values.dtype.kind == "O" else (values, [n.text for n in reading.notes])
 
 
-describe = Column
-
-
 def encode(
     features: list[Column], train: np.ndarray, report: list[str]
 ) -> tuple[np.ndarray, list[str]]:

@@ -40,6 +40,8 @@ FORMS = {
     "gap under the header": "{H}\n{R}",
     "gap among the rows": "{H}{A}\n,,\n{B}",
     "repeated header": "{H}{A}{H}{B}",
+    "printed pages": "Sales page 1\n{H}{A}\nSales page 2\n{H}{B}",
+    "gap after every row": "{H}{spaced}",
     "footnotes": "{H}{R}\nSource: a survey\n(1) provisional, see annex, part 2, line 4\n",
     "close footnote": "{H}{R}Source: the national survey of shops,,\n",
     "footer of settings": "{H}{R}\nRows,30\nPrinted,2024-01-31\n",
@@ -49,6 +51,7 @@ FORMS = {
     "unnamed total": "{H}{R},{P},{U}\n",
     "total of one column": "{H}{R}Итого,,{U}\n",
     "total with a ratio": "{H}{R}Razem,51.3,{U}\n",
+    "total with some withheld": "{H}{R}Total,{more}\n",
     "total first": "{H}España,{P},{U}\n{R}",
     "total, then more": "{H}{R}Somme,{P},{U}\nMin,10.0,10\nMax,90.0,90\n\nSource: INSEE\n",
     "mean": "{H}{R}Media,{mean}\n",
@@ -76,6 +79,8 @@ def test_the_table_is_found_and_the_rest_reported(form, first, rows):
         R="".join(lines),
         A="".join(lines[:half]),
         B="".join(lines[half:]),
+        spaced="\n".join(lines),
+        more="{:.2f},{:.0f}".format(*1.03 * numbers.sum()),
         P=f"{table.price.sum():.2f}",
         U=table.units.sum(),
         mean="{:.2f},{:.2f}".format(*numbers.mean()),
@@ -102,3 +107,10 @@ def test_a_clean_table_with_a_name_for_each_row_loses_nothing(seed):
     table = pd.DataFrame(values).add_prefix("x").assign(key=sales(rows, "label").key)
     frame = read_upload(table.to_csv(index=False).encode(), "t")
     pd.testing.assert_frame_equal(frame, table, check_dtype=False)
+
+
+def test_a_double_spaced_file_keeps_its_line_numbers():
+    lines = [f"{n * 7 % 13},{'oops' if n == 400 else n % 17}\n\n" for n in range(900)]
+    reading = inspect_upload(("a,b\n\n" + "".join(lines)).encode(), "t")
+    assert len(reading.frame) == 900
+    assert "“oops” on line 803" in str(reading.notes)

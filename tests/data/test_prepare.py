@@ -205,8 +205,8 @@ def test_a_target_is_suggested_only_if_it_can_be_predicted():
 
 
 def test_a_column_is_described():
-    amount = features.describe(pd.Series([1.0, 1, 5, None]))
+    amount = features.Column(pd.Series([1.0, 1, 5, None]))
     assert (amount.kind, amount.missing, amount.counts) == ("number", 0.25, [2, 1])
-    shop = features.describe(pd.Series(["a", "b", "b"]))
+    shop = features.Column(pd.Series(["a", "b", "b"]))
     assert (shop.kind, shop.missing, shop.counts) == ("text", 0, [2, 1])
-    assert features.describe(pd.Series([None, None])).kind == "empty"
+    assert features.Column(pd.Series([None, None])).kind == "empty"

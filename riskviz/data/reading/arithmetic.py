@@ -64,8 +64,10 @@ def _agreement(value: float, column: np.ndarray) -> int:
         return 0
     rounding = 0.5 * 10.0 ** -len(f"{value:.6f}".rstrip("0").partition(".")[2])
     if not column.min() <= value <= column.max():  # The terms may have been rounded too.
-        is_sum = abs(value - column.sum()) <= min(2 * rounding * terms**0.5, abs(value) / 200)
-        return (2 if terms > 3 else 1) if is_sum else 0
+        miss = abs(value - column.sum())
+        if miss <= min(2 * rounding * terms**0.5, abs(value) / 200):
+            return 2 if terms > 3 else 1
+        return int(terms > 9 and miss <= abs(value) / 20)  # Some may have been withheld.
     if min(abs(value - column.sum()), abs(value - column.mean())) > rounding or value in column:
         return 0
     return 2 if 5_000 * rounding < column.std() else int(value % 1 != 0)

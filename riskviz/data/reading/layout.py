@@ -1,5 +1,6 @@
 """Find the table among a file's rows: the longest run of one shape, under its header."""
 
+import re
 from dataclasses import dataclass, field
 from itertools import dropwhile, groupby, takewhile
 
@@ -26,9 +27,14 @@ def find_table(text: str, separator: str, reading: Reading) -> Block:
     if line:  # The table that was asked for may be a short one, above another.
         rows[3:] = takewhile(lambda row: not row.after_gap, rows[3:])
     shape, source, rows, blocks = Shape(rows), Rows(text, separator), [], [Block(None)]
+    titles = set[str]()  # Printed pages repeat them, perhaps with another number.
     for row in source:
         rows.append(row)
-        block = blocks[-1]
+        block, form = blocks[-1], re.sub(r"\d+", "0", row.text)
+        if row.filled == 1 < shape.extent and not any(each.whole_rows for each in blocks):
+            titles.add(form)
+        elif form in titles and shape.is_prose(row):
+            continue
         is_settled = line and (row.line < line or not block.whole_rows)
         if row.line == line or (not is_settled and _starts_table(row, block, shape)):
             blocks.append(Block(row))

@@ -64,12 +64,14 @@ class Rows:
         cells = rf"{alike}\n|{cell}(?:{mark}{cell}){{0,{row.extent - 1}}}+[{mark} ]*+\n"
         if self.separator == SPACES:
             cells = rf"(?:(?! *\n){cell}){{{row.extent}}}+ *\n"
-        stretch = re.compile(rf"(?:{start}(?:{cells}))*+")
+        gap = "\n" if row.after_gap else ""  # A file may be double-spaced.
+        stretch = re.compile(rf"(?:{gap}{start}(?:{cells}))*+")
         # The last lines may be footnotes, so they are read one by one.
         if match := stretch.match(self.text, self.position, len(self.text) - 1_000):
-            row.skimmed, self.position = match[0], match.end()
-            first, self.line = self.line, self.line + row.skimmed.count("\n")
-            row.lines = np.append(row.line, np.arange(first, self.line))
+            row.skimmed = match[0][1:].replace("\n\n", "\n") if gap else match[0]
+            first, self.line = self.line + len(gap), self.line + match[0].count("\n")
+            row.lines = np.append(row.line, np.arange(first, self.line, 1 + len(gap)))
+            self.position = match.end()
 
 
 def sample(text: str, separator: str, after: int = 0) -> list[Row]:

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from riskviz.data import prepare, real
-from riskviz.data.features import describe
+from riskviz.data.features import Column
 from riskviz.data.tables import Reading, inspect_upload
 from riskviz.lessons.kit import Choice
 from riskviz.lessons.lab.choices import TABLE, Choices, ReadingOptions, Text
@@ -45,7 +45,7 @@ class Source:
         names = () if self.frame is None else self.frame.columns[:DESCRIBED_COLUMNS]
         return [
             {"name": each.name, "kind": each.kind, "missing": each.missing, "counts": each.counts}
-            for each in (describe(self.frame[name]) for name in names)
+            for each in (Column(self.frame[name]) for name in names)
         ]
 
 
