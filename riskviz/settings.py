@@ -72,13 +72,9 @@ class Setting:
     help: str
 
     @property
-    def role(self) -> str:
-        return self.name.replace("_", " ").replace("cvar", "CV@R")
-
-    @property
     def label(self) -> str:
         """The sources reuse letters, so a label shows both: "α tail fraction"."""
-        return f"{self.letter} {self.role}".strip()
+        return f"{self.letter} {self.name}".replace("_", " ").replace("cvar", "CV@R").strip()
 
     def or_(self, word: str | None) -> "Setting":
         return replace(self, domain=self.domain.or_(word))

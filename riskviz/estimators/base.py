@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
+from riskviz.learn.kernels import floats
 from riskviz.learn.risk import check_weights
 from riskviz.settings import Domain, Setting, numbers
 
@@ -80,16 +81,17 @@ class OnlineEstimator(BaseEstimator):
 
     def grid_fitter(
         self, grid: Mapping[str, Sequence[Any]], X: ArrayLike, y: ArrayLike
-    ) -> Callable[[dict[str, Any]], Self]:
-        """A function from one cell of the grid to the model that `fit` gives with its settings.
+    ) -> Callable[[dict[str, Any]], Self] | None:
+        """A quicker way from a cell of the grid to the model that `fit` gives, if there is one.
 
         A value outside its domain is refused now, and not an hour into a sweep.
         """
         model = clone(self)
-        for position in range(max(map(len, grid.values()), default=1)):
-            vars(model).update({name: tried[position % len(tried)] for name, tried in grid.items()})
-            model._check_settings()
-        return functools.partial(fit_clone, self, X, y)
+        for name, tried in grid.items():
+            for value in tried:
+                setattr(model, name, value)
+                model._check_settings()
+        return None
 
     def _check_settings(self) -> None:
         values = list(map(self.__dict__.get, self._rules))
@@ -115,10 +117,10 @@ class OnlineEstimator(BaseEstimator):
         elif finite:
             self._check_finite(rows, "X")
         if isinstance(self, RegressorMixin):
-            targets = _for_loops(targets)
+            targets = floats(targets)
         if targets.dtype.kind == "f":
             self._check_finite(targets, "y")
-        return _for_loops(rows), targets
+        return floats(rows), targets
 
     def _check_weights(
         self, sample_weight: ArrayLike | None, rows: int, *, stream: bool = False
@@ -126,7 +128,7 @@ class OnlineEstimator(BaseEstimator):
         """One weight a row, or None. A chunk of a stream may weigh nothing at all."""
         if sample_weight is None:
             return None
-        return _for_loops(check_weights(sample_weight, rows, allow_all_zero=stream))
+        return floats(check_weights(sample_weight, rows, allow_all_zero=stream))
 
     def _check_features(self, X: ArrayLike) -> NDArray:
         """Rows to predict for."""
@@ -134,7 +136,7 @@ class OnlineEstimator(BaseEstimator):
             check_is_fitted(self, "n_features_in_")
         rows = self._plain_rows(X, reset=False)
         if rows is None:
-            return _for_loops(validate_data(self, X, reset=False, dtype=np.float64, order="C"))
+            return floats(validate_data(self, X, reset=False, dtype=np.float64, order="C"))
         self._check_finite(rows, "X")
         return rows
 
@@ -155,7 +157,7 @@ class OnlineEstimator(BaseEstimator):
             return None
         if reset:
             self.n_features_in_ = X.shape[1]
-        return _for_loops(X) if X.shape[1] == self.n_features_in_ else None
+        return floats(X) if X.shape[1] == self.n_features_in_ else None
 
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "_saved_format": self._pickle_format}
@@ -175,12 +177,3 @@ class OnlineEstimator(BaseEstimator):
     def _migrate(self, state: dict[str, Any]) -> dict[str, Any]:
         """Today's attributes from those of a format-1 pickle."""
         return state
-
-
-def fit_clone(model: Any, X: ArrayLike, y: ArrayLike, changes: dict[str, Any]) -> Any:
-    return clone(model).set_params(**clone(changes, safe=False)).fit(X, y)
-
-
-def _for_loops(values: NDArray) -> NDArray:
-    values = np.ascontiguousarray(values, dtype=np.float64)
-    return values if values.flags.writeable else values.copy()

@@ -5,7 +5,7 @@ import math
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,7 +16,7 @@ from sklearn.utils import check_random_state
 from riskviz.estimators import base
 from riskviz.estimators.linear_problem import LinearTable, split_heavy_rows
 from riskviz.learn.cvar_sgd import cvar_sgd
-from riskviz.learn.cvar_stream import THRESHOLD_RATE, TOTALS, Columns, Stream, learn_rows
+from riskviz.learn.cvar_stream import THRESHOLD_RATE, TOTALS, Stream, learn_rows
 from riskviz.learn.errors import DivergenceError, diverged
 from riskviz.learn.risk import cvar, value_at_risk
 from riskviz.settings import COUNT, CVAR_SGD, FLAG, SHARE
@@ -26,40 +26,12 @@ TRAVEL = 20.0  # β × steps: whitened, the error shrinks by e^(−2β) a step
 AVERAGED_ITERATES = 512
 
 
-class Prepared(NamedTuple):
-    """The part of `fit` that the cells of a sweep share."""
-
-    table: LinearTable
-    moments: NDArray  # when in the run to sample θ
-    stream: Stream  # the scaling for `partial_fit` to carry on with
-    rows: int
-    effective_rows: float  # (Σw)²/Σw²
-
-
 class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
     """Minimise the mean of the worst α of the losses (y − θᵀx)² + λ‖θ‖², by CV@R-SGD.
 
-    Parameters
-    ----------
-    tail_fraction : α, the share of worst losses to minimise. 1 is ridge regression.
-    step_size : β, the step of θ, or "auto".
-    threshold_step : γ, the step of the threshold t, or "auto". With `standardize` it is in units
-        of the typical loss.
-    ridge : λ, or "auto": about as strong as `Ridge()`'s in `fit`, and 0 on a stream.
-    fit_intercept : whether to learn an unpenalised intercept.
-    standardize : whether to learn on scaled features. `coef_` is in the data's units either way.
-    n_passes : how often `fit` goes through the rows, or "auto".
-    random_state : the seed of `fit`'s shuffle.
-    forgetting_rate : ρ, or "auto". `partial_fit` averages θ over about the last 1/ρ rows.
+    α is `tail_fraction`, β `step_size`, γ `threshold_step` and λ `ridge`. The model is `coef_` and
+    `intercept_`, in the data's own units. docs/cvar-sgd.md describes each parameter and attribute.
 
-    Attributes
-    ----------
-    coef_, intercept_ : the model.
-    threshold_ : t, which estimates the VaR of the training loss.
-    step_size_, threshold_step_, ridge_, n_passes_, forgetting_rate_ : the settings used.
-
-    Examples
-    --------
     >>> X = np.linspace(0, 1, 200)[:, None]
     >>> CVaRSGDRegressor(tail_fraction=0.2).fit(X, 3 * X[:, 0] + 1).predict([[0.5]]).round(2)
     array([2.5])
@@ -102,53 +74,51 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Go round the shuffled rows from θ = 0, and average θ over the second half of the run."""
         self._check_settings()
-        return self._train(self._prepare(X, y, sample_weight))
+        return self._descend(*self._prepare(X, y, sample_weight))
 
     def grid_fitter(
         self, grid: Mapping[str, Sequence[Any]], X: ArrayLike, y: ArrayLike
-    ) -> Callable[[dict[str, Any]], Self]:
+    ) -> Callable[[dict[str, Any]], Self] | None:
         """Check, scale and shuffle the rows once for every cell, unless the grid changes how."""
-        plain = super().grid_fitter(grid, X, y)
+        super().grid_fitter(grid, X, y)
         if grid.keys() & {"fit_intercept", "standardize", "random_state"}:
-            return plain
+            return None
         model = clone(self)
-        return partial(model._train_copy, model._prepare(X, y, None))
+        return partial(model._fit_cell, *model._prepare(X, y, None))
 
-    def _train_copy(self, prepared: Prepared, changes: dict[str, Any]) -> Self:
+    def _fit_cell(self, table: LinearTable, moments: NDArray, cell: dict[str, Any]) -> Self:
         model = copy.copy(self)
-        model.__dict__.update(changes)
-        return model._train(prepared)
+        vars(model).update(cell, _stream=self._stream.copy())
+        return model._descend(table, moments)
 
-    def _prepare(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Prepared:
+    def _prepare(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
+    ) -> tuple[LinearTable, NDArray]:
+        """The shuffled rows, and the shares of the run at which to sample θ."""
         X, y = self._check_rows(X, y, reset=True)
-        weights = self._check_weights(sample_weight, len(y))
-        rows = len(y) if weights is None else int(np.count_nonzero(weights))
-        random, effective_rows = check_random_state(self.random_state), float(rows)
-        self._weight_seen = float(rows if weights is None else weights.sum()), rows
-        if weights is None:
-            order = random.permutation(rows)
-        else:
-            relative = weights / weights.sum() * rows
-            order, weights = split_heavy_rows(relative)
-            effective_rows = rows**2 / (relative @ relative)
-            shuffle = random.permutation(len(order))
-            order, weights = order[shuffle], weights[shuffle]
-        X, y = X.take(order, axis=0), y[order]
+        given = self._check_weights(1.0 if sample_weight is None else sample_weight, len(y))
+        total, rows = self._weight_seen = float(given.sum()), int(np.count_nonzero(given))
+        relative = given / total * rows
+        self._effective_rows = rows**2 / (relative @ relative)
+        random = check_random_state(self.random_state)
+        order, parts = split_heavy_rows(relative)
+        shuffle = random.permutation(len(order))
+        X, y = X.take(order[shuffle], axis=0), y[order[shuffle]]
+        weights = None if sample_weight is None else parts[shuffle]
         table = LinearTable(X, y, weights, self.fit_intercept, self.standardize)
+        self._stream = Stream.start(X, y, self.standardize, self.fit_intercept)
         # Evenly spaced checkpoints could fall in step with the passes.
-        moments = np.sort(random.uniform(0.5, 1, AVERAGED_ITERATES))
-        return Prepared(table, moments, self._start(X, y, table.centre), rows, effective_rows)
+        return table, np.sort(random.uniform(0.5, 1, AVERAGED_ITERATES))
 
-    def _train(self, prepared: Prepared) -> Self:
-        table, moments, stream, rows, effective_rows = prepared
-        self._automatic_ridge = 1 / (effective_rows * max(self.tail_fraction, 0.5))
+    def _descend(self, table: LinearTable, moments: NDArray) -> Self:
+        self._automatic_ridge = 1 / (self._effective_rows * max(self.tail_fraction, 0.5))
         self.ridge_ = _chosen(self.ridge, self._automatic_ridge)
-        design, weights = table.design(self.ridge_), table.weights
+        design, weights, (_, rows) = table.design(self.ridge_), table.weights, self._weight_seen
         # A tail of less than one row is the worst row, and a longer wait would add nothing.
         alpha = max(self.tail_fraction, 1 / rows)
         neutral = design.losses(design.least_squares)
         mean_loss = np.average(neutral, weights=weights)
-        typical_loss = max(mean_loss, value_at_risk(neutral, alpha, weights), 1e-300)
+        typical_loss = float(max(mean_loss, value_at_risk(neutral, alpha, weights), 1e-300))
         loss_unit = typical_loss if self.standardize else 1.0
 
         safe_step = alpha * design.safe_gain()
@@ -163,14 +133,14 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
             design.y,
             tail_fraction=alpha,
             step_size=self.step_size_,
-            threshold_step=self.threshold_step_ * float(loss_unit),
+            threshold_step=self.threshold_step_ * loss_unit,
             ridge=design.penalty,
             checkpoints=np.ceil(moments * (self.n_passes_ * len(design.y))),
             weights=weights,
         )
-        if not np.all(np.abs(path.threshold) < 1e305):
-            raise self._divergence(math.inf)
-        if diverged(math.sqrt(path.total_loss[-1] / steps), np.abs(design.y).max()):
+        self.threshold_ = t = float(np.sum(path.threshold / len(moments)))
+        error = math.sqrt(path.total_loss[-1] / steps)
+        if diverged(error, np.abs(design.y).max()) or not math.isfinite(t):
             raise self._divergence()
         theta = path.theta.mean(axis=0)
         reached = cvar(design.losses(theta), alpha, weights)
@@ -185,8 +155,7 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
                 stacklevel=4,
             )
         self.coef_, self.intercept_ = table.in_data_units(design, theta)
-        self.threshold_ = t = float(path.threshold.mean())
-        self._stream = stream.carrying(
+        self._stream.carry_on_from(
             self.coef_, self.intercept_, rows=rows, threshold=t, typical_loss=typical_loss
         )
         return self
@@ -206,7 +175,7 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
         if not len(y):
             return self
         if is_first:
-            self._stream = self._start(X[:1], y[:1], X[0] if self.fit_intercept else 0 * X[0])
+            self._stream = Stream.start(X[:1], y[:1], self.standardize, self.fit_intercept)
         stream = self._stream = self._stream.copy()
         if (stream.standardize, stream.fit_intercept) != (self.standardize, self.fit_intercept):
             raise ValueError(
@@ -226,7 +195,7 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
             self._check_finite(X, "X")
             if max(np.abs(X).max(), np.abs(y).max()) > 5e149:
                 raise ValueError(base.TOO_LARGE)
-            raise self._divergence(self.threshold_)
+            raise self._divergence()
         return self
 
     def predict(self, X: ArrayLike) -> NDArray:
@@ -247,12 +216,8 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
         rows, weights = split_heavy_rows(weights / np.where(totals > 0, totals, 1) * counts)
         return X[rows], y[rows], weights
 
-    def _start(self, X: NDArray, y: NDArray, centre: NDArray) -> Stream:
-        with np.errstate(invalid="ignore", over="ignore"):  # the loop reports such a row
-            return Stream.start(X, y, centre, bool(self.standardize), bool(self.fit_intercept))
-
-    def _divergence(self, threshold: float = 0.0) -> DivergenceError:
-        if not math.isfinite(threshold):
+    def _divergence(self) -> DivergenceError:
+        if not math.isfinite(self.threshold_):
             return DivergenceError(
                 f"The threshold overflowed with threshold_step={self.threshold_step}. "
                 'Lower threshold_step, or leave it at "auto".',
@@ -269,13 +234,11 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
 
     def _migrate(self, state: dict[str, Any]) -> dict[str, Any]:
         state = {"forgetting_rate": "auto", **state, "_checked_settings": None}
-        if "_stream" in state:  # Format 1 kept Columns as rows of one array, with λ as the third.
-            rows, totals, standardize, fit_intercept = state["_stream"]
-            columns = Columns(*np.delete(rows, 2, axis=0))
-            columns.inverse_scale[-1] = fit_intercept
-            state["_stream"] = Stream(columns, totals.view(TOTALS), standardize, fit_intercept)
+        if "_stream" in state:
+            state["_stream"] = stream = state["_stream"].from_format_1()
+            rows = stream.totals.view(TOTALS)["rows"].item()
             state["_automatic_ridge"] = state["ridge_"] if state["ridge"] == "auto" else 0.0
-            state["_weight_seen"] = float(totals[0]), int(totals[0])
+            state["_weight_seen"] = rows, int(rows)
         return state
 
 

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import is_classifier
 from sklearn.utils.validation import assert_all_finite, check_consistent_length, column_or_1d
 
-from riskviz.learn.risk import check_tail_fraction, check_weights, cvar
+from riskviz.learn.risk import check_weights, cvar
+from riskviz.settings import FRACTION
 
 
 def cvar_scorer(tail_fraction: float = 0.1) -> "CVaRScorer":
@@ -16,7 +17,7 @@ def cvar_scorer(tail_fraction: float = 0.1) -> "CVaRScorer":
 
     A regressor's risk is the CV@R of its squared errors, and a classifier's is its `class_risk`.
     """
-    return CVaRScorer(check_tail_fraction(tail_fraction))
+    return CVaRScorer(FRACTION.check("tail_fraction", tail_fraction))
 
 
 @dataclass(frozen=True)

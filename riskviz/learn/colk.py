@@ -19,6 +19,7 @@ from riskviz.learn.colk_loop import HISTORY, STATE, Sample, Status, learn_rows
 from riskviz.learn.colk_model import Model, as_rows, as_targets, error_losses
 from riskviz.learn.colk_settings import COLK, Settings
 from riskviz.learn.kernels import floats
+from riskviz.learn.risk import check_weights
 from riskviz.learn.risk_rules import Trackers
 
 __all__ = ["COLK", "Learner", "Model", "Run", "Settings", "Step", "error_losses", "train"]
@@ -40,8 +41,7 @@ class Step:
     bump: np.ndarray  # (outputs,): the height added at x
     previous_bump: np.ndarray  # (outputs,): the height added at x′
     dropped_rows: np.ndarray  # stream rows of the points dropped, in order; x and x′ may be two
-    dropped_costs: np.ndarray  # the squared error of each drop
-    error: float  # ‖f before compression − f after‖, the root of their sum
+    error: float  # ‖f before compression − f after‖
 
 
 class Learner:
@@ -102,7 +102,9 @@ class Learner:
         y = as_targets(y, len(X), self._outputs)
         if not (np.isfinite(X).all() and np.isfinite(y).all()):
             raise ValueError("X and y must not hold NaN or infinity.")
-        counts = np.ones(len(X)) if sample_weight is None else _as_counts(sample_weight, len(X))
+        counts = np.ones(len(X))
+        if sample_weight is not None and len(X):
+            counts = floats(check_weights(sample_weight, len(X), allow_all_zero=True))
         history, done = np.empty(len(X), HISTORY), 0
         while True:
             state = self.settings.packed, self._state, self._f, self._sample, self._previous
@@ -143,7 +145,6 @@ class Learner:
             bump=-alpha * weight * self._sample.slope,
             previous_bump=alpha * boost * previous_slope,
             dropped_rows=self._f.dropped_rows[: tally["drops"]].copy(),
-            dropped_costs=self._f.dropped_costs[: tally["drops"]].copy(),
             error=float(np.sqrt(tally["spent"])),
         )
 
@@ -189,13 +190,6 @@ def _from_format_1(saved: dict[str, Any]) -> dict[str, Any]:
     state = {name: old[name] for name in ("status", *_PROGRESS)}
     state |= {"forced_steps": old["forced"], "largest_target": old["reach"]}
     return saved | {"state": state, "previous_slope": 0}
-
-
-def _as_counts(sample_weight: ArrayLike, rows: int) -> np.ndarray:
-    counts = floats(sample_weight)
-    if counts.shape != (rows,) or not (np.isfinite(counts) & (counts >= 0)).all():
-        raise ValueError(f"sample_weight must be {rows} finite numbers, each 0 or more.")
-    return counts
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,16 @@
-"""CV@R-SGD on the ridge loss ℓ = (y − θᵀx)² + Σⱼ λⱼθⱼ², and plain SGD as its special case."""
+"""CV@R-SGD on the ridge loss ℓ = (y − θᵀx)² + Σⱼ λⱼθⱼ². At α = 1 it is plain SGD."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from riskviz.learn.jit import compiled
+from riskviz.learn.kernels import INNER, floats
 
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
 VECTORISED = {"reassoc", "contract"}
+vectorised = compiled(fastmath=VECTORISED, forceinline=True, **INNER)
 
 
 class Path(NamedTuple):
@@ -21,7 +23,7 @@ class Path(NamedTuple):
     updates: NDArray  # (checkpoints,) how many samples had ℓ > t so far
 
 
-@compiled(fastmath=VECTORISED, forceinline=True)
+@vectorised
 def step(
     x: NDArray, y: float, theta: NDArray, t: float, ridge: NDArray, rates: tuple[float, ...]
 ) -> tuple[float, float]:
@@ -40,9 +42,9 @@ def step(
     loss = residual * residual + penalty
     if not loss > t:
         return t - threshold_step, loss
-    gain = 2 * step_size / tail_fraction
-    for j in range(len(theta)):
-        theta[j] += gain * (residual * x[j] - ridge[j] * theta[j])
+    gain = step_size * (2 / tail_fraction)
+    for j in range(len(theta)):  # In this form, only the last product waits for the residual.
+        theta[j] = (1 - gain * ridge[j]) * theta[j] + gain * residual * x[j]
     return t + threshold_step * (1 / tail_fraction - 1), loss
 
 
@@ -55,10 +57,9 @@ def cvar_sgd(
     threshold_step: float,
     ridge: ArrayLike,
     checkpoints: ArrayLike | None = None,
-    threshold: float = 0.0,
     weights: NDArray | None = None,
 ) -> Path:
-    """Run from θ = 0 and t = `threshold`, one step a row, going round again after the last row.
+    """Run from θ = 0 and t = 0, one step a row, going round again after the last row.
 
     `ridge` (λ) is one number or one a feature. `checkpoints` are rising step counts, by default
     the end of one pass. A row's weight multiplies both of its steps.
@@ -67,15 +68,7 @@ def cvar_sgd(
     steps = np.array([len(y)] if checkpoints is None else checkpoints, dtype=np.int64)
     weights = np.full(len(y), 1.0 if weights is None else weights, dtype=np.float64)
     rates = float(tail_fraction), float(step_size), float(threshold_step)
-    return Path(steps, *_descend(X, y, weights, float(threshold), ridges, rates, steps))
-
-
-def plain_sgd(
-    X: ArrayLike, y: ArrayLike, *, step_size: float, ridge: ArrayLike, **options: Any
-) -> Path:
-    """θ ← θ − β∇ℓ: the same loop with α = 1 and a threshold that every loss exceeds."""
-    every_row: dict[str, Any] = {"tail_fraction": 1, "threshold": -np.inf, "threshold_step": 0}
-    return cvar_sgd(X, y, step_size=step_size, ridge=ridge, **every_row, **options)
+    return Path(steps, *_descend(X, y, weights, ridges, rates, steps))
 
 
 def ridge_losses(X: NDArray, y: NDArray, theta: NDArray, ridge: ArrayLike) -> NDArray:
@@ -85,7 +78,7 @@ def ridge_losses(X: NDArray, y: NDArray, theta: NDArray, ridge: ArrayLike) -> ND
 
 def as_problem(X: ArrayLike, y: ArrayLike, ridge: ArrayLike) -> tuple[NDArray, NDArray, NDArray]:
     """X, y and one λ a feature, as the arrays that the compiled code takes on trust."""
-    X, y = (np.require(values, np.float64, ("C", "W")) for values in (X, y))
+    X, y = floats(X), floats(y)
     if X.ndim != 2 or y.shape != X.shape[:1] or not len(y):
         raise ValueError(f"X needs rows, and y one value a row; got shapes {X.shape}, {y.shape}.")
     return X, y, np.full(X.shape[1], ridge, dtype=np.float64)
@@ -96,7 +89,6 @@ def _descend(
     X: NDArray,
     y: NDArray,
     weights: NDArray,
-    t: float,
     ridge: NDArray,
     rates: tuple[float, float, float],
     checkpoints: NDArray,
@@ -104,7 +96,8 @@ def _descend(
     alpha, beta, gamma = rates
     theta, thetas = np.zeros(X.shape[1]), np.empty((len(checkpoints), X.shape[1]))
     thresholds, total_losses, updates = np.empty((3, len(thetas)))
-    i, done, total_loss, in_tail = 0, 0, 0.0, 0
+    i = done = in_tail = 0
+    t = total_loss = 0.0
     for k in range(len(checkpoints)):
         while done < checkpoints[k]:
             w, before = weights[i], t

@@ -10,81 +10,81 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from riskviz.learn.cvar_sgd import VECTORISED, step
+from riskviz.learn import cvar_scaling as scaling
+from riskviz.learn.cvar_scaling import REACH, WINDOW, Columns
+from riskviz.learn.cvar_sgd import VECTORISED, step, vectorised
 from riskviz.learn.errors import diverged
 from riskviz.learn.jit import compiled
+from riskviz.learn.kernels import inlined
 
 BLOCK = 32  # rows between refreshes of the average and the typical loss
-SETTLED = 512  # the scaling is refreshed every block up to this row, then once in this many rows
-STRIDE = 11  # from then on, one row in this many measures the columns: a prime, against cycles
-REACH = 4.0  # a column's scale is at least 1/REACH of its furthest value from the centre
+STRIDE = 11  # after the first window, one row in this many is measured: a prime, against cycles
+AHEAD = 2  # Rows are scaled this many steps early, while the processor is waiting for θ.
+SLOTS = 2 * AHEAD  # for those rows
 SAFE_GAIN = 0.8  # the automatic (β/α)‖x‖² stays below this; past 1 a step raises its own loss
 THRESHOLD_RATE = 0.01  # the automatic γ/α, in units of the typical loss
 
-# `baseline` is taken off each y, and `norm_limit` bounds the scaled ‖x‖².
-_TOTALS = "rows threshold typical_loss block_loss baseline worst_square norm_limit"
-TOTALS = np.dtype([(name, float) for name in _TOTALS.split()])
-
-
-class Columns(NamedTuple):
-    """One entry a feature, then one for the intercept."""
-
-    theta: NDArray  # weighs (x − centre) × inverse_scale
-    average: NDArray  # of θ
-    centre: NDArray
-    inverse_scale: NDArray
-    sums: NDArray  # of x − centre
-    squares: NDArray
-    peak: NDArray
+TOTALS = np.dtype(
+    [
+        ("rows", "f8"),
+        ("threshold", "f8"),
+        ("typical_loss", "f8"),
+        ("block_loss", "f8"),
+        ("baseline", "f8"),  # taken off each y
+        ("worst_square", "f8"),  # of y − baseline
+        ("norm_limit", "f8"),  # bounds the scaled ‖x‖²
+        ("window_norm", "f8"),  # the largest of those in this window
+    ]
+)
 
 
 class Stream(NamedTuple):
-    columns: Columns
-    totals: NDArray  # one record of TOTALS
+    table: NDArray  # the Columns
+    totals: NDArray  # the TOTALS, as plain numbers, which are quicker to copy than a record
     standardize: bool
     fit_intercept: bool
 
     @classmethod
-    def start(
-        cls, X: NDArray, y: NDArray, centre: NDArray, standardize: bool, fit_intercept: bool
-    ) -> "Stream":
-        """A stream with θ = 0 whose scaling starts from these rows; one row is enough."""
-        columns, totals = Columns(*np.zeros((7, X.shape[1] + 1))), np.zeros(1, TOTALS)
-        columns.inverse_scale[:] = 1
-        # Scaled up, the intercept's column of ones takes a shift in level before the slopes do.
-        columns.inverse_scale[-1] = fit_intercept * math.sqrt(1 + standardize * X.shape[1] / 5)
-        if standardize:
-            squares = (X - centre) ** 2
-            # The floor keeps a column that varies only by rounding from being magnified.
-            peak = np.maximum(np.sqrt(squares.max(axis=0)), 1e-11 * abs(centre) + 1e-140)
-            columns.centre[:-1], columns.peak[:-1] = centre, peak
-            columns.inverse_scale[:-1] /= np.maximum(np.sqrt(squares.mean(axis=0)), peak / REACH)
-            totals["baseline"] = y.mean() if fit_intercept else 0
-            totals["norm_limit"] = REACH**2 * (X.shape[1] + 1)
-        else:
-            totals["norm_limit"] = 2 * (np.einsum("ij,ij->i", X, X).max() + fit_intercept)
-        totals["worst_square"] = ((y - totals["baseline"]) ** 2).max()
-        return cls(columns, totals, standardize, fit_intercept)
+    def start(cls, X: NDArray, y: NDArray, standardize: bool, fit_intercept: bool) -> "Stream":
+        """θ = 0, and the scaling of these rows."""
+        d = X.shape[1]
+        table, totals = scaling.blank_table(d), np.zeros(1, TOTALS)
+        # As long as a fifth of the features, the intercept takes a shift before the slopes do.
+        Columns(*table).inverse_scale[d] = fit_intercept * math.sqrt(1 + standardize * d / 5)
+        with np.errstate(invalid="ignore", over="ignore"):  # The loop reports such a row.
+            if standardize:
+                scaling.start(Columns(*table), X, fit_intercept)
+                totals["baseline"] = y.mean() if fit_intercept else 0
+                totals["norm_limit"] = REACH**2 * (d + 1)
+            else:
+                totals["norm_limit"] = 2 * (np.einsum("ij,ij->i", X, X).max() + fit_intercept)
+            totals["worst_square"] = ((y - totals["baseline"]) ** 2).max()
+        return cls(table, totals.view(float), bool(standardize), bool(fit_intercept))
 
     def copy(self) -> "Stream":
-        return Stream(Columns(*map(np.array, self.columns)), self.totals.copy(), *self[2:])
+        return Stream(self.table.copy(), self.totals.copy(), self.standardize, self.fit_intercept)
 
-    def carrying(self, coef: NDArray, intercept: float, **totals: float) -> "Stream":
-        """A copy that carries on from a model fitted to the rows that it was started with."""
-        stream = self.copy()
-        columns, scale = stream.columns, 1 / stream.columns.inverse_scale[:-1]
-        ones = columns.inverse_scale[-1] or 1.0
-        at_centre = intercept + coef @ columns.centre[:-1] - stream.totals["baseline"]
-        columns.theta[:] = columns.average[:] = np.append(coef * scale, at_centre / ones)
-        columns.squares[:-1] = totals["rows"] * scale**2
+    def from_format_1(self) -> "Stream":
+        """It lacked the last few fields, the padding, and a scale for the intercept."""
+        fields, d = len(self.table), self.table.shape[1] - 1
+        table = scaling.blank_table(d)
+        table[:fields, : d + 1] = self.table
+        Columns(*table).inverse_scale[d] = self.fit_intercept
+        return self._replace(table=table, totals=np.append(self.totals, 0))
+
+    def carry_on_from(self, coef: NDArray, intercept: float, **totals: float) -> None:
+        """Take up a model that was fitted to the rows that the stream started with."""
+        c, d, record = Columns(*self.table), len(coef), self.totals.view(TOTALS)
+        at_centre = intercept + coef @ c.centre[:d] - record["baseline"].item()
+        c.theta[:d], c.theta[d] = coef / c.inverse_scale[:d], at_centre / (c.inverse_scale[d] or 1)
+        c.average[:], c.squares[:d] = c.theta, totals["rows"] / c.inverse_scale[:d] ** 2
         for name, value in totals.items():
-            stream.totals[name] = value
-        return stream
+            record[name] = value
 
 
 @compiled(fastmath=VECTORISED)
 def learn_rows(
-    columns: Columns,
+    table: NDArray,
     all_totals: NDArray,
     standardize: bool,
     X: NDArray,
@@ -98,112 +98,123 @@ def learn_rows(
     Empty `weights` are all 1. Writes `coef`, and returns the intercept, t, and the β and γ now in
     use. The intercept is NaN if a row was not finite, or the steps diverged.
     """
-    alpha, beta, gamma, ridge, forgetting_rate = settings
-    automatic_beta, automatic_gamma = math.isnan(beta), math.isnan(gamma)
-    theta, average, centre, inverse_scale, sums, squares, _ = columns
-    totals, d = all_totals[0], X.shape[1]
-    width = (d + 4) // 4 * 4  # Zeros after the intercept fill the last vector of four.
-    x, padded_theta, ridges = np.zeros(width), np.zeros(width), np.zeros(width)
-    x[d] = ones = float(inverse_scale[d])
-    ridges[:d] = ridge
+    alpha, given_beta, given_gamma, ridge, forgetting_rate = settings
+    c, totals, d = scaling.named(table), all_totals.view(TOTALS)[0], X.shape[1]
+    scaled, norms = early = np.zeros((SLOTS, len(c.theta))), np.empty(SLOTS)
+    c.ridge[:d], scaled[:, d] = ridge, c.inverse_scale[d]
     done = 0
     while done < len(y):
-        if automatic_beta:
+        beta, gamma = given_beta, given_gamma
+        if math.isnan(beta):
             beta = SAFE_GAIN * alpha / (totals.norm_limit + ridge or 1.0)
-        if automatic_gamma:
+        if math.isnan(gamma):
             gamma = THRESHOLD_RATE * alpha * (1.0 if standardize else totals.typical_loss)
-        scaled_gamma = gamma * totals.typical_loss if standardize else gamma
-        for j in range(d + 1):
-            padded_theta[j] = theta[j]
-        rows, t, block_loss = int(totals.rows), totals.threshold, totals.block_loss
-        baseline, worst, limit = totals.baseline, totals.worst_square, totals.norm_limit
-        norm = target = 0.0
-        for i in range(done, min(len(y), done + BLOCK - rows % BLOCK)):
-            norm, row = ones * ones, X[i]
-            for j in range(d):
-                x[j] = scaled = (row[j] - centre[j]) * inverse_scale[j]
-                norm += scaled * scaled
-            if not norm <= limit < math.inf:
-                break
-            stands_for = 1 if rows < SETTLED else STRIDE
-            if standardize and (rows < SETTLED or rows % STRIDE == 0):
-                for j in range(d):
-                    offset = row[j] - centre[j]
-                    sums[j] += stands_for * offset
-                    squares[j] += stands_for * offset * offset
-            target, w = y[i] - baseline, weights[i] if len(weights) else 1.0
-            worst = max(worst, target * target)
-            t, loss = step(x, target, padded_theta, t, ridges, (alpha, w * beta, w * scaled_gamma))
-            block_loss, rows, done = block_loss + loss, rows + 1, done + 1
-        totals.rows, totals.threshold = rows, t
-        totals.block_loss, totals.worst_square = block_loss, worst
-        for j in range(d + 1):
-            theta[j] = padded_theta[j]
-            target -= theta[j] * x[j]  # No loss has yet shown what the last update did.
-        if not norm <= limit < math.inf:
-            if not _make_room(columns, totals, X[done], norm, standardize, automatic_beta):
-                return math.nan, t, beta, gamma
-            continue
-        error, largest = math.sqrt(block_loss + target**2), math.sqrt(worst)
-        if diverged(error, largest) or not math.isfinite(t + largest):
-            return math.nan, t, beta, gamma
-        if rows % BLOCK == 0:
-            totals.typical_loss = max(block_loss / BLOCK, min(t, worst))
-            totals.block_loss, share = 0.0, _share(BLOCK, rows, forgetting_rate)
-            for j in range(d + 1):
-                average[j] += share * (theta[j] - average[j])
-            if standardize and (rows < SETTLED or rows % SETTLED == 0):
-                _rescale(columns, rows)
+        rates = alpha, beta, gamma * totals.typical_loss if standardize else gamma
+        end = min(len(y), done + BLOCK - int(totals.rows) % BLOCK)
+        done = _take_steps(c, totals, standardize, (X, y, weights), done, end, rates, early)
+        if done < end:
+            norm = norms[done % SLOTS]
+            is_sound = _make_room(c, totals, standardize, X[done], y[done], norm, given_beta)
+        else:
+            is_sound = _is_sound(c, totals, scaled[(done - 1) % SLOTS], y[done - 1])
+            if int(totals.rows) % BLOCK == 0:
+                _end_block(c, totals, standardize, d, forgetting_rate)
+        if not is_sound:
+            return math.nan, totals.threshold, beta, gamma
 
     share = _share(int(totals.rows) % BLOCK, totals.rows, forgetting_rate) if standardize else 1.0
-    intercept = totals.baseline + (share * theta[d] + (1 - share) * average[d]) * ones
+    level = share * c.theta[d] + (1 - share) * c.average[d]
+    intercept = totals.baseline + level * c.inverse_scale[d]
     for j in range(d):
-        coef[j] = (share * theta[j] + (1 - share) * average[j]) * inverse_scale[j]
-        intercept -= coef[j] * centre[j]
+        coef[j] = (share * c.theta[j] + (1 - share) * c.average[j]) * c.inverse_scale[j]
+        intercept -= coef[j] * c.centre[j]
     return intercept, totals.threshold, beta, gamma
 
 
-@compiled()
+@vectorised
+def _take_steps(
+    c: Columns,
+    totals: Any,
+    standardize: bool,
+    rows: tuple[NDArray, NDArray, NDArray],
+    first: int,
+    end: int,
+    rates: tuple[float, float, float],
+    early: tuple[NDArray, NDArray],
+) -> int:
+    """Step on the rows from `first` to `end`, or up to a far row. Returns where it stopped."""
+    (X, y, weights), (alpha, beta, gamma), (scaled, norms) = rows, rates, early
+    t, block_loss, worst = totals.threshold, totals.block_loss, totals.worst_square
+    baseline, limit, longest = totals.baseline, totals.norm_limit, totals.window_norm
+    stop = end
+    for i in range(first - AHEAD, end):
+        if i + AHEAD < end:
+            slot = (i + AHEAD) % SLOTS
+            norms[slot] = scaling.scale_row(c, standardize, X[i + AHEAD], scaled[slot])
+        if i < first:
+            continue
+        if not norms[i % SLOTS] <= limit:
+            stop = i
+            break
+        target, w = y[i] - baseline, weights[i] if len(weights) else 1.0
+        worst, longest = max(worst, target * target), max(longest, norms[i % SLOTS])
+        t, loss = step(scaled[i % SLOTS], target, c.theta, t, c.ridge, (alpha, w * beta, w * gamma))
+        block_loss += loss
+    if standardize:
+        stride = 1 if totals.rows < WINDOW else STRIDE
+        for i in range(first + -int(totals.rows) % stride, stop, stride):
+            scaling.measure(c, X[i], stride)
+    totals.rows, totals.threshold, totals.window_norm = totals.rows + (stop - first), t, longest
+    totals.block_loss, totals.worst_square = block_loss, worst
+    return stop
+
+
+@vectorised
+def _is_sound(c: Columns, totals: Any, last_x: NDArray, last_y: float) -> bool:
+    error, largest = last_y - totals.baseline, math.sqrt(totals.worst_square)
+    for j in range(len(last_x)):
+        error -= c.theta[j] * last_x[j]  # No loss has yet shown what the last update did.
+    is_finite = math.isfinite(totals.threshold + largest + totals.norm_limit)
+    return is_finite and not diverged(math.sqrt(totals.block_loss + error**2), largest)
+
+
+@inlined
+def _end_block(c: Columns, totals: Any, standardize: bool, d: int, forgetting_rate: float) -> None:
+    rows = int(totals.rows)
+    totals.typical_loss = max(totals.block_loss / BLOCK, min(totals.threshold, totals.worst_square))
+    totals.block_loss, share = 0.0, _share(BLOCK, rows, forgetting_rate)
+    for j in range(len(c.theta)):
+        c.average[j] += share * (c.theta[j] - c.average[j])
+    if standardize and (rows < WINDOW or rows % WINDOW == 0):
+        scaling.rescale(c, d, rows)
+    elif rows % WINDOW == 0:  # Unscaled, it is the limit on ‖x‖² that narrows.
+        if 0 < REACH**2 * totals.window_norm < totals.norm_limit:
+            totals.norm_limit = 2 * totals.window_norm
+        totals.window_norm = 0.0
+
+
+@inlined
 def _make_room(
-    columns: Columns, totals: Any, row: NDArray, norm: float, standardize: bool, automatic: bool
+    c: Columns, totals: Any, standardize: bool, row: NDArray, y: float, norm: float, beta: float
 ) -> bool:
     """Widen the scales, or else the limit on ‖x‖², for a far row. False if it is not finite."""
-    reach = min(REACH, math.sqrt(totals.rows + 1) / 2)  # among the first few rows, none is unusual
+    prediction = c.theta[len(row)] * c.inverse_scale[len(row)]
     for j in range(len(row)):
-        distance = abs(row[j] - columns.centre[j])
-        if not distance < 1e150:
+        if not abs(row[j] - c.centre[j]) < 1e150:
             return False
-        if standardize and distance * columns.inverse_scale[j] > reach:
-            # θ stays, so the coefficient shrinks: it was learnt on a far narrower range.
-            columns.peak[j], columns.inverse_scale[j] = distance, reach / distance
-    if not standardize:
-        # An automatic step was sized for shorter rows, and so is the θ that it learnt.
-        shrink = min(1.0, math.sqrt(2 * totals.norm_limit / norm)) if automatic else 1.0
-        totals.norm_limit = 2 * norm
-        for j in range(len(columns.theta)):
-            columns.theta[j] *= shrink
+        prediction += c.theta[j] * row[j]
+    if standardize:
+        scaling.widen(c, row, y - totals.baseline, totals.rows)
+        return True
+    shrink, totals.norm_limit = min(1.0, math.sqrt(2 * totals.norm_limit / norm)), 2 * norm
+    # An automatic step was sized for shorter rows, and so was the θ that it learnt.
+    if math.isnan(beta) and abs(y - shrink * prediction) < abs(y - prediction):
+        for j in range(len(c.theta)):
+            c.theta[j] *= shrink
     return True
 
 
-@compiled()
-def _rescale(columns: Columns, rows: int) -> None:
-    """Move to the running mean and spread. No prediction changes."""
-    theta, average, centre, inverse_scale, sums, squares, peak = columns
-    recentre = inverse_scale[-1] > 0  # Only an intercept can make up for a new centre.
-    for j in range(len(theta) - 1):
-        shift = sums[j] / rows if recentre else 0.0
-        centre[j], sums[j] = centre[j] + shift, 0.0
-        squares[j] = max(squares[j] - rows * shift * shift, 0.0)
-        scale = max(math.sqrt(squares[j] / rows), peak[j] / REACH)
-        for model in (theta, average):
-            slope = model[j] * inverse_scale[j]
-            model[j] = slope * scale
-            if recentre:
-                model[-1] += slope * shift / inverse_scale[-1]
-        inverse_scale[j] = 1 / scale
-
-
-@compiled(forceinline=True)
+@inlined
 def _share(new_rows: int, rows: float, forgetting_rate: float) -> float:
-    """The newest θ's share of an average over about the last third of the rows, or the last 1/ρ."""
+    """The newest θ's share of an average that weighs row n like n³, or keeps 1/ρ rows."""
     return min(1.0, new_rows * max(4 / rows, forgetting_rate))

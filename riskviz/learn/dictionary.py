@@ -47,7 +47,6 @@ class Dictionary(NamedTuple):
     work: np.ndarray
     costs: np.ndarray  # of dropping each point
     dropped_rows: np.ndarray  # the stream row of each drop in this step
-    dropped_costs: np.ndarray  # and its squared error
 
 
 def allocate(features: int, outputs: int, room: int) -> Dictionary:
@@ -66,7 +65,6 @@ def allocate(features: int, outputs: int, room: int) -> Dictionary:
         work=np.zeros(room),
         costs=np.zeros(room),
         dropped_rows=np.zeros(room, np.int64),
-        dropped_costs=np.zeros(room),
     )
 
 
@@ -140,7 +138,7 @@ def _twin(norms: np.ndarray, size: int, k: np.ndarray, norm: float) -> int:
 @inlined
 def _log_drop(d: Dictionary, row: int, cost: float) -> None:
     tally = d.tally[0]
-    d.dropped_rows[tally.drops], d.dropped_costs[tally.drops] = row, cost
+    d.dropped_rows[tally.drops] = row
     tally.drops += 1
     tally.spent += cost
 

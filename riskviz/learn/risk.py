@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from riskviz.settings import FRACTION
+
 
 def cvar(losses: ArrayLike, tail_fraction: float, sample_weight: ArrayLike | None = None) -> float:
     """The mean of the worst `tail_fraction` (α) of the losses: min over t of t + E(Z − t)₊/α.
@@ -42,17 +44,6 @@ def semivariance(losses: ArrayLike) -> float:
     return float(np.mean(np.maximum(values - values.mean(), 0) ** 2))
 
 
-def check_tail_fraction(tail_fraction: float) -> float:
-    """`tail_fraction` as a float, or a ValueError unless it lies in (0, 1]."""
-    is_number = isinstance(tail_fraction, Real) and not isinstance(tail_fraction, bool)
-    if not (is_number and 0 < tail_fraction <= 1):
-        raise ValueError(
-            "tail_fraction must be a number above 0 and at most 1 (0.05 is the worst 5%), "
-            f"not {tail_fraction!r}."
-        )
-    return float(tail_fraction)
-
-
 def check_weights(sample_weight: ArrayLike, rows: int, allow_all_zero: bool = False) -> NDArray:
     """One finite weight a row, none of them negative. A single number stands for every row."""
     given = np.full(rows, sample_weight) if isinstance(sample_weight, Real) else sample_weight
@@ -60,7 +51,9 @@ def check_weights(sample_weight: ArrayLike, rows: int, allow_all_zero: bool = Fa
     if len(weights) != rows:
         raise ValueError(f"sample_weight has {len(weights)} values for {rows} rows.")
     if weights.min() < 0:
-        raise ValueError(f"sample_weight is negative at position {weights.argmin()}.")
+        raise ValueError(
+            f"sample_weight must be 0 or more, but is not at position {weights.argmin()}."
+        )
     if not (allow_all_zero or weights.any()):
         raise ValueError("sample_weight is zero for every row.")
     return weights
@@ -70,7 +63,8 @@ def _split_tail(
     losses: ArrayLike, tail_fraction: float, sample_weight: ArrayLike | None
 ) -> tuple[float, NDArray, NDArray]:
     """The loss on the tail's boundary, the losses wholly inside it, and their shares of it."""
-    values, tail_fraction = _as_numbers(losses, "losses"), check_tail_fraction(tail_fraction)
+    values = _as_numbers(losses, "losses")
+    tail_fraction = float(FRACTION.check("tail_fraction", tail_fraction))
     # 1 − 0.9999 is 0.0000999… in floating point, yet of 10,000 losses it means one whole loss.
     rounded_up = tail_fraction + min(1e-12, 1e-6 * tail_fraction)
     if sample_weight is None:

@@ -108,8 +108,8 @@ def test_explicit_settings_give_the_exact_recursion():
 @pytest.mark.parametrize("frame", FRAMES, ids=str)
 @pytest.mark.parametrize("chunk", [1, 7, 250])
 def test_any_chunking_gives_the_same_model(frame, chunk):
-    X, y = linear(d=11)
-    X[:300, 0], X[400, 1] = 0, 50
+    X, y = linear(1600, d=11)
+    X[:300, 0], X[400, 1], X[511, 2] = 0, 50, 1e6
     whole, pieces = CVaRSGDRegressor(**frame).partial_fit(X, y), CVaRSGDRegressor(**frame)
     for start in range(0, len(y), chunk):
         pieces.partial_fit(X[start : start + chunk], y[start : start + chunk])
@@ -323,6 +323,33 @@ def test_settings_take_effect_in_mid_stream_and_auto_comes_back(name, value, sta
     assert (changed.coef_ != plain.partial_fit(X, y).coef_).all()
     changed.set_params(**{name: "auto"}).partial_fit(X, y)
     assert changed.resolved_params_ == plain.resolved_params_
+
+
+@pytest.mark.parametrize("frame", FRAMES, ids=str)
+@pytest.mark.parametrize("wild", [40, 1e6, -1e100])
+@pytest.mark.parametrize("rows", [slice(1), slice(700, 701), slice(2000, 2100)], ids=str)
+def test_a_feature_is_learnt_again_after_wild_values(rows, wild, frame):
+    for seed in range(100, 105):
+        X, y = linear(7000, seed=seed)
+        X[rows, 0] = wild
+        model = CVaRSGDRegressor(**frame).partial_fit(X, y)
+        np.testing.assert_allclose(model.coef_, np.linspace(1, 2, 4), atol=0.15)
+
+
+@pytest.mark.parametrize("change", [lambda x: 1e-4 * x, lambda x: x + 1e6], ids=["unit", "level"])
+def test_a_stream_follows_a_column_that_changes_for_good(change):
+    for seed in range(100, 105):
+        X, y = linear(20_000, seed=seed)
+        X[3000:, 0] = change(X[3000:, 0])
+        assert CVaRSGDRegressor().partial_fit(X, y).score(X[-999:], y[-999:]) > 0.98
+
+
+@pytest.mark.parametrize("seed", range(100, 105))
+def test_far_values_that_the_targets_bear_out_keep_their_slope(seed):
+    X, y = linear(20_000, seed=seed)
+    heavy = np.random.default_rng(seed + 10).lognormal(0, 2, len(y))
+    model = CVaRSGDRegressor().partial_fit(np.c_[X, heavy], y + heavy)
+    assert model.coef_[-1] == pytest.approx(1, abs=0.01)
 
 
 def two_lines(rows, seed):

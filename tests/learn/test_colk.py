@@ -84,7 +84,6 @@ def test_a_step_reports_its_true_error_and_stays_within_the_budget(name):
         squared = np.sum(gap * (reference.gram(settings, points, points) @ gap))
         assert squared == pytest.approx(step.error**2, abs=1e-9)
         assert step.error <= settings.compression_budget / age**settings.budget_decay
-        assert step.dropped_costs.sum() == pytest.approx(step.error**2)
         assert set(before.rows) - set(after.rows) <= set(step.dropped_rows)
         assert step.loss == pytest.approx(before.losses(X[[n]], y[[n]])[0])
 

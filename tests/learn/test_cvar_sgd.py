@@ -3,7 +3,7 @@ import pytest
 
 from riskviz.learn import cvar_sgd as module
 from riskviz.learn.cvar_optimum import cvar_optimum
-from riskviz.learn.cvar_sgd import cvar_sgd, plain_sgd, ridge_losses
+from riskviz.learn.cvar_sgd import cvar_sgd, ridge_losses
 from riskviz.learn.risk import cvar
 from tests.cvar_reference import cvxpy_optimum, recursion
 
@@ -26,12 +26,13 @@ def test_every_step_is_the_posters_recursion(tail_fraction):
     assert path.updates[-1] == np.diff(thetas, axis=0).any(axis=1).sum() + 1
 
 
-def test_plain_sgd_steps_on_every_row():
+def test_a_tail_of_every_row_is_plain_sgd():
     X, y = rows(200)
     theta = np.zeros(7)
     for x, target in zip(X, y, strict=True):
         theta -= 0.01 * (-2 * (target - theta @ x) * x + 0.2 * theta)
-    np.testing.assert_allclose(plain_sgd(X, y, step_size=0.01, ridge=0.1).theta[-1], theta)
+    path = cvar_sgd(X, y, tail_fraction=1, step_size=0.01, threshold_step=0.01, ridge=0.1)
+    np.testing.assert_allclose(path.theta[-1], theta)
 
 
 def test_checkpoints_past_the_last_row_go_round_again():
@@ -45,13 +46,13 @@ def test_awkward_arrays_compile_nothing_new():
     X, y = rows(50)
     y.flags.writeable = False
     cvar_sgd(np.asfortranarray(X), y, tail_fraction=1, **STEPS)
-    cvar_sgd(X.astype(int), y[::-1], tail_fraction=0.5, checkpoints=(5,), threshold=0, **STEPS)
+    cvar_sgd(X.astype(int), y[::-1], tail_fraction=0.5, checkpoints=(5,), **STEPS)
     assert len(module._descend.signatures) == 1
 
 
 def test_rows_and_targets_must_match():
     with pytest.raises(ValueError, match="one value a row"):
-        plain_sgd(np.ones((3, 2)), np.ones(4), step_size=0.1, ridge=0)
+        cvar_sgd(np.ones((3, 2)), np.ones(4), tail_fraction=1, **STEPS)
 
 
 @pytest.mark.parametrize(

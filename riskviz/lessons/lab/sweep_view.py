@@ -105,19 +105,20 @@ def draw(swept: list[Number], comparison: Comparison, frame: int) -> Picture:
 
 
 def study(swept: list[Number], comparison: Comparison) -> Iterator[Progress]:
-    from riskviz.tuning.sweep import Plan  # loads scikit-learn
+    from riskviz.tuning.sweep import start_sweep  # loads scikit-learn
 
     dataset, (grid, seeds) = comparison.dataset, _plan(swept, comparison)
     model = comparison.recipe.model(comparison.settings)
-    plan = Plan.checked(model, grid, dataset.train, dataset.validation, seeds, comparison.tail)
+    rows = dataset.train, dataset.validation
     records = []
     # One fit at a time leaves the other cores to the sliders, and to other visitors.
-    with closing(plan.run(n_jobs=1)) as fits:
+    total, fits = start_sweep(model, grid, *rows, seeds, comparison.tail, n_jobs=1)
+    with closing(fits):
         for done, record in enumerate(fits, start=1):
             records.append(record)
-            is_due = done % FITS_A_REPAINT == 0 or done == len(plan)
-            shown = _picture(Cells(swept, grid, records), comparison, len(plan)) if is_due else None
-            yield Progress(done, len(plan), shown)
+            is_due = done % FITS_A_REPAINT == 0 or done == total
+            shown = _picture(Cells(swept, grid, records), comparison, total) if is_due else None
+            yield Progress(done, total, shown)
 
 
 def _picture(cells: Cells, comparison: Comparison, total: int) -> Picture:
