@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -19,7 +20,7 @@ class Bundle:
     def __init__(self, voila_folders: list[str], extension_folders: list[str]) -> None:
         boot = (WEB / "boot.js").read_text(encoding="utf-8")
         files = {
-            "plotly.js": assets.PLOTLY.read_bytes(),
+            "plotly.js": quick_to_start(assets.PLOTLY.read_bytes()),
             "page.js": f"(() => {{'use strict';\n{assets.script()}\n{boot}\n}})()".encode(),
             "page.css": assets.style().encode(),
         }
@@ -29,6 +30,17 @@ class Bundle:
             files |= _scripts(f"extensions/{name}/static", folders)
         self.zipped = {name: gzip.compress(data, 6, mtime=0) for name, data in files.items()}
         self.version = hashlib.sha256(b"".join(self.zipped.values())).hexdigest()[:12]
+
+
+def quick_to_start(plotly: bytes) -> bytes:
+    """plotly.js with its two outer arrow functions as functions in brackets.
+
+    A browser compiles those as they download. Each arrow has it read all 5 MB again, on the
+    page's own thread. A bundle of another shape is left as it is.
+    """
+    arrows = rb'this, \(\) => \{(\s*"use strict";var Plotly=)\(\(\)=>\{(.*)\}\)\);\s*\Z'
+    functions = rb"this, (function () {\1(function(){\2})));"
+    return re.sub(arrows, functions, plotly, count=1, flags=re.DOTALL)
 
 
 def _scripts(prefix: str, folders: Iterable[Path]) -> dict[str, bytes]:
