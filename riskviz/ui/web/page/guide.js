@@ -40,9 +40,8 @@ function guide(page) {
     // In a notebook or beside a chapter, height is short and there is text already, so all start folded.
     const folds = !page.options.course || Boolean(scene.chapter);
     if (key !== (key = `${scene.key} ${folds}`)) [chosen, question] = [undefined, 0];
-    element.hidden = body.hidden = !parts.length;
-    if (!parts.length) return;
-    const [shown, items, , build] = parts.find(([name]) => name === chosen) ?? (folds ? [] : parts[0]);
+    element.hidden = !parts.length;
+    const [shown, items, , build] = parts.find(([name]) => name === chosen) ?? (folds ? [] : parts[0] ?? []);
     const choose = (name) => () => {
       chosen = name === shown && folds ? undefined : name;
       update(page.scene);
@@ -51,6 +50,7 @@ function guide(page) {
       button([name, marks && h("span", { "aria-label": `${ticks.filter(Boolean).length} of ${ticks.length} solved`, role: "img" }, marks)],
         choose(name), { "aria-pressed": String(name === shown) })));
     body.hidden = !shown;
+    page.root.classList.toggle("rv-guide-open", Boolean(shown));
     body.ariaLabel = shown;
     if (shown) fill(body, [shown, items, ticks, question], build);
   }
