@@ -195,7 +195,8 @@ def test_the_controls_solve_each_challenge_and_no_preset_does(name):
                 assert value in page.controls[setting].stops(), (challenge.text, setting)
         # Views share their settings, so another view's preset is one click away too.
         presets = (each for other in pages for each in other.view.presets.values())
-        for preset in ({}, *presets):
+        asked = (each.settings for each in page.view.predictions)
+        for preset in ({}, *presets, *asked):
             assert not challenge.solved(page.changed(preset).run), (challenge.text, preset)
         assert all(goal.text for goal in challenge.goals(page.run))
 

@@ -41,7 +41,7 @@ def _measures(sample: Sample) -> list[str]:
 def _fools_the_var(pair: Pair) -> list[Goal | Condition]:
     settings, shocks, rival = pair
     return [
-        Goal(Score("shock chance", settings["shock_chance"], ".2f"), at_most=0.1),
+        Goal(Score("α", settings["tail_fraction"]), at_most=0.15),
         Goal(Score("VaR lower by", rival.var - shocks.var, ".2f"), at_least=0.1),
         Goal(Score("CV@R higher by", shocks.cvar - rival.cvar, ".2f"), at_least=2),
         Condition("no added losses", not settings["points"]),
