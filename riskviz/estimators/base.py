@@ -108,7 +108,7 @@ class OnlineEstimator(BaseEstimator):
         """Training rows. `reset` records the columns; otherwise they must match the record.
 
         A regressor's y becomes float64, and a classifier's keeps its type. With `finite=False`
-        the caller's own loop must notice NaN and infinity in X, which saves a pass over it.
+        the caller's own loop must notice NaN and infinity, which saves a pass over the rows.
         """
         rows = self._plain_rows(X, reset)
         targets = np.asarray(y) if rows is not None and hasattr(y, "__len__") else np.empty(0)
@@ -118,7 +118,7 @@ class OnlineEstimator(BaseEstimator):
             self._check_finite(rows, "X")
         if isinstance(self, RegressorMixin):
             targets = floats(targets)
-        if targets.dtype.kind == "f":
+        if finite and targets.dtype.kind == "f":
             self._check_finite(targets, "y")
         return floats(rows), targets
 

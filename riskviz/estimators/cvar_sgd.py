@@ -18,12 +18,13 @@ from riskviz.estimators.linear_problem import LinearTable, split_heavy_rows
 from riskviz.learn.cvar_sgd import cvar_sgd
 from riskviz.learn.cvar_stream import THRESHOLD_RATE, TOTALS, Stream, learn_rows
 from riskviz.learn.errors import DivergenceError, diverged
-from riskviz.learn.risk import cvar, value_at_risk
+from riskviz.learn.risk import check_weights, cvar, value_at_risk
 from riskviz.settings import COUNT, CVAR_SGD, FLAG, SHARE
 
 MIN_STEPS, MAX_STEPS = 35_000, 20_000_000
 TRAVEL = 20.0  # β × steps: whitened, the error shrinks by e^(−2β) a step
 AVERAGED_ITERATES = 512
+UNWEIGHTED = np.empty(0)
 
 
 class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
@@ -88,7 +89,7 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
 
     def _fit_cell(self, table: LinearTable, moments: NDArray, cell: dict[str, Any]) -> Self:
         model = copy.copy(self)
-        vars(model).update(cell, _stream=self._stream.copy())
+        model.__dict__.update(cell, _stream=self._stream.copy())
         return model._descend(table, moments)
 
     def _prepare(
@@ -96,7 +97,7 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
     ) -> tuple[LinearTable, NDArray]:
         """The shuffled rows, and the shares of the run at which to sample θ."""
         X, y = self._check_rows(X, y, reset=True)
-        given = self._check_weights(1.0 if sample_weight is None else sample_weight, len(y))
+        given = check_weights(1.0 if sample_weight is None else sample_weight, len(y))
         total, rows = self._weight_seen = float(given.sum()), int(np.count_nonzero(given))
         relative = given / total * rows
         self._effective_rows = rows**2 / (relative @ relative)
@@ -189,10 +190,11 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
         steps = _chosen(self.step_size, math.nan), _chosen(self.threshold_step, math.nan)
         settings = alpha, *steps, self.ridge_, self.forgetting_rate_
         self.intercept_, self.threshold_, self.step_size_, self.threshold_step_ = learn_rows(
-            *stream[:3], X, y, weights, settings, self.coef_
+            stream.table, stream.totals, stream.standardize, X, y, weights, settings, self.coef_
         )
         if not math.isfinite(self.intercept_):
             self._check_finite(X, "X")
+            self._check_finite(y, "y")
             if max(np.abs(X).max(), np.abs(y).max()) > 5e149:
                 raise ValueError(base.TOO_LARGE)
             raise self._divergence()
@@ -209,7 +211,7 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
         total, count = self._weight_seen
         if weights is None and total == count:
             self._weight_seen = total + len(y), count + len(y)
-            return X, y, np.empty(0)
+            return X, y, UNWEIGHTED
         weights = np.ones(len(y)) if weights is None else weights
         totals, counts = total + weights.cumsum(), count + np.cumsum(weights > 0)
         self._weight_seen = float(totals[-1]), int(counts[-1])

@@ -50,12 +50,12 @@ class Stream(NamedTuple):
         d = X.shape[1]
         table, totals = scaling.blank_table(d), np.zeros(1, TOTALS)
         # As long as a fifth of the features, the intercept takes a shift before the slopes do.
-        Columns(*table).inverse_scale[d] = fit_intercept * math.sqrt(1 + standardize * d / 5)
+        ones = Columns(*table).inverse_scale[d] = fit_intercept * math.sqrt(1 + standardize * d / 5)
         with np.errstate(invalid="ignore", over="ignore"):  # The loop reports such a row.
             if standardize:
                 scaling.start(Columns(*table), X, fit_intercept)
                 totals["baseline"] = y.mean() if fit_intercept else 0
-                totals["norm_limit"] = REACH**2 * (d + 1)
+                totals["norm_limit"] = REACH**2 * (d + 1) + ones**2  # so any widened row fits
             else:
                 totals["norm_limit"] = 2 * (np.einsum("ij,ij->i", X, X).max() + fit_intercept)
             totals["worst_square"] = ((y - totals["baseline"]) ** 2).max()

@@ -336,6 +336,12 @@ def test_a_feature_is_learnt_again_after_wild_values(rows, wild, frame):
         np.testing.assert_allclose(model.coef_, np.linspace(1, 2, 4), atol=0.15)
 
 
+def test_a_wide_row_that_is_wild_in_every_column_is_got_over():
+    X, y = linear(30_000, d=100)
+    X[1000] = 1e6
+    assert CVaRSGDRegressor().partial_fit(X, y).score(X[-999:], y[-999:]) > 0.98
+
+
 @pytest.mark.parametrize("change", [lambda x: 1e-4 * x, lambda x: x + 1e6], ids=["unit", "level"])
 def test_a_stream_follows_a_column_that_changes_for_good(change):
     for seed in range(100, 105):
