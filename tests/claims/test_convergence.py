@@ -10,7 +10,7 @@ from riskviz import cvar, lessons
 from riskviz.data.ridge import ridge_population, ridge_stream, true_theta
 from riskviz.learn.cvar_objective import objective, tail_view
 from riskviz.learn.cvar_sgd import ridge_losses
-from riskviz.lessons.convergence import contours, frontier, problem, rate
+from riskviz.lessons.convergence import contours, frontier, problem, rate, rival
 
 SEEDS = range(100, 105)
 PLAIN_STEPS = (0.0005, 0.001, 0.0015, 0.002, 0.003, 0.005, 0.01, 0.02)
@@ -302,4 +302,16 @@ def test_no_stopped_or_easier_learner_solves_the_challenge():
 
 def test_a_diverged_run_has_no_scores():
     for view in "rate", "theorem":
-        assert {score.text for score in page(view=view, step_size=0.04).scores} == {"–"}
+        scores = page(view=view, step_size=0.04).scores
+        assert {score.text for score in scores if "plain SGD" not in score.label} == {"–"}
+
+
+@pytest.mark.parametrize("seed", range(100, 105))
+def test_plain_sgd_at_its_best_has_more_small_losses_and_more_large_ones(seed):
+    gaps = run(seed=seed)
+    figure, (ours, plain) = rival.compare(gaps.settings, gaps.path.theta[-1], gaps.plain.theta[-1])
+    more_above = figure.traces[1]["y"] - figure.traces[0]["y"]
+    assert (
+        more_above[rival.EDGES < 0.75].min() < -0.3 and more_above[rival.EDGES > 0.85].max() > 0.03
+    )
+    assert ours.value < 0.9 * plain.value

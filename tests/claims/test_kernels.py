@@ -6,7 +6,7 @@ import pytest
 
 from riskviz.learn.colk_optimum import squared_distances
 from riskviz.learn.risk import semivariance
-from riskviz.lessons.kernels import approach, budget, lesson, step
+from riskviz.lessons.kernels import approach, budget, conditions, lesson, step
 from riskviz.lessons.kernels.task import DECAYS, MAX_POINTS, TRUTH
 
 SEEDS = range(100, 108)
@@ -252,3 +252,21 @@ def test_a_stopped_run_says_why(view):
     for chosen, words in ((full, f"limit of {MAX_POINTS}"), (wild, "diverged")):
         page = LESSON.view(chosen)
         assert words in page.draw(page.run(chosen), page.opening_frame).notice
+
+
+@pytest.mark.parametrize(
+    ("changes", "broken"),
+    [
+        ({}, []),
+        ({"tracking_decay": 0.7}, [0]),
+        ({"budget_decay": 1.5}, [1]),
+        ({"ridge": 0}, [2, 6]),
+        ({"step_decay": 2, "budget_decay": 4}, [3]),
+        ({"tracking_rate": 0.1}, [4]),
+        ({"compression_budget": 0.25}, [5]),
+    ],
+)
+def test_each_of_the_slides_conditions_fails_when_it_should(changes, broken):
+    chosen = settings(**changes)
+    checked = conditions.for_shrinking_steps(chosen) | conditions.for_constant_steps(chosen)
+    assert [place for place, holds in enumerate(checked.values()) if not holds] == broken

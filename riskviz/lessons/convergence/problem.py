@@ -73,10 +73,12 @@ class Gaps(NamedTuple):
     """The same settings on `RUNS` streams."""
 
     settings: Settings
-    path: Path  # on the first stream
+    first: tuple[NDArray, NDArray]  # stream, with any corrupt labels
+    path: Path  # on that stream
     best: Optimum
     mean: NDArray  # of G(θ, t) − G* at each checkpoint; NaN after a blow-up
     notice: str
+    plain: Path | None = None  # plain SGD on the first stream, where a view compares with it
 
     @property
     def final(self) -> float:
@@ -86,10 +88,11 @@ class Gaps(NamedTuple):
 def gaps(settings: Settings, corrupt: Sequence[int] = ()) -> Gaps:
     posed = settings["tail_fraction"], settings["ridge"]
     errors = LABEL_ERROR * np.isin(np.arange(STEPS), corrupt)
-    streams = (stream(STEPS, (settings["seed"], run)) for run in range(RUNS))
-    paths = [train(settings, X, y + errors, CHECKPOINTS) for X, y in streams]
+    clean = (stream(STEPS, (settings["seed"], run)) for run in range(RUNS))
+    streams = [(X, y + errors) for X, y in clean]
+    paths = [train(settings, X, y, CHECKPOINTS) for X, y in streams]
     best, points = optimum(*posed), population(POINTS, FEATURES)
     values = [objective(*points, path.theta, path.threshold, *posed) for path in paths]
     # G* is the minimum on these same points, so only rounding can take a gap below zero.
     mean = np.maximum(np.mean(values, axis=0) - best.value, 1e-12)
-    return Gaps(settings, paths[0], best, mean, divergence_notice(*paths))
+    return Gaps(settings, streams[0], paths[0], best, mean, divergence_notice(*paths))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from riskviz.lessons import kit
-from riskviz.lessons.convergence import problem
+from riskviz.lessons.convergence import problem, rival
 from riskviz.lessons.convergence.problem import CHECKPOINTS, RUNS, STEP_AXIS, STEPS, Gaps
 from riskviz.lessons.kit import Condition, Figure, Goal, Picture, Score, Settings, marks
 from riskviz.lessons.kit.words import moment, number, verb
@@ -22,7 +22,8 @@ class Descent(NamedTuple):
 
 def run(settings: Settings) -> Gaps:
     corrupt = [int(np.clip(step, 0, STEPS - 1)) for step, _, _ in settings["points"]]
-    return problem.gaps(settings, corrupt)
+    gaps = problem.gaps(settings, corrupt)
+    return gaps._replace(plain=rival.plain_sgd(settings, *gaps.first))
 
 
 def descent(gaps: Gaps) -> Descent:
@@ -43,17 +44,21 @@ def descent(gaps: Gaps) -> Descent:
 
 def draw(gaps: Gaps, frame: int) -> Picture:
     fall, shown, steps = descent(gaps), slice(frame + 1), CHECKPOINTS[: frame + 1]
+    poked = [np.clip(step, 0, STEPS) for step, _, _ in gaps.settings["points"]]
     root = gaps.mean[0] / np.sqrt(np.maximum(CHECKPOINTS, 1))
     curves = [
         marks.line(steps, gaps.mean[shown], "CV@R-SGD", marks.BLUE, ghost=True),
         marks.line([0, STEPS], [fall.floor] * 2, "floor", dash="dot", width=1.5),
         marks.line(CHECKPOINTS, root, "the usual promise, 1/√n", marks.GREEN, dash="dash"),
         marks.no_result(steps[np.isnan(gaps.mean[shown])][:1], GAP_AXIS),
+        marks.added_points(poked, np.full(len(poked), 200)),
     ]
     thresholds = [
         marks.line(steps, gaps.path.threshold[shown], "t", marks.BLUE, ghost=True),
         marks.line([0, STEPS], [gaps.best.threshold] * 2, "t*, the best t", dash="dash", width=1.5),
     ]
+    assert gaps.plain
+    tested, risks = rival.compare(gaps.settings, gaps.path.theta[frame], gaps.plain.theta[frame])
     course = "It does not shrink steadily here."
     if gaps.settings["points"]:
         course = "A corrupt label lands in the tail, where its step is multiplied by 1/α."
@@ -64,9 +69,14 @@ def draw(gaps: Gaps, frame: int) -> Picture:
         {
             "gap": Figure(f"The gap, averaged over {RUNS} runs", curves, STEP_AXIS, GAP_AXIS),
             "threshold": Figure("Threshold", thresholds, STEP_AXIS, marks.axis("t", 0, 2.5)),
+            "losses": tested,
         },
         f"The gap G − G* is how far the objective G lies above its least value. {course}",
-        [Score("fall in a step", fall.rate, ".2%"), Score("noise floor", fall.floor, ".2g")],
+        [
+            Score("fall in a step", fall.rate, ".2%"),
+            Score("noise floor", fall.floor, ".2g"),
+            *risks,
+        ],
         notice=gaps.notice,
         moment=moment(steps[-1], STEPS),
     )
@@ -96,7 +106,7 @@ VIEW = kit.View(
     label="Rate",
     question="How fast can gradient descent minimise the worst losses?",
     controls=problem.CONTROLS,
-    grid=("gap gap threshold",),
+    grid=("gap gap gap threshold threshold", "gap gap gap losses losses"),
     run=run,
     draw=draw,
     equations=problem.EQUATIONS,

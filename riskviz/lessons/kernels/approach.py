@@ -9,7 +9,7 @@ from riskviz.data.curves import RIPPLE
 from riskviz.learn import colk
 from riskviz.learn.colk_optimum import batch_optimum, squared_distances
 from riskviz.lessons import kit
-from riskviz.lessons.kernels import task
+from riskviz.lessons.kernels import conditions, task
 from riskviz.lessons.kit import Figure, Picture, Settings, marks
 from riskviz.lessons.kit.colk import Record, first_notice, record, size_figure
 from riskviz.lessons.kit.words import moment, number
@@ -68,6 +68,7 @@ def draw(both: Schedules, frame: int) -> Picture:
         {
             "distance": Figure("Squared distance from f*", distances, STEP_AXIS, DISTANCE_AXIS),
             "size": size_figure(sizes, STEP_AXIS, task.MAX_POINTS),
+            "conditions": conditions.table(both.settings),
         },
         "f* is the function with the least objective. Two learners chase it on one stream: one "
         "shrinks its α, β and ε as it goes, and the other keeps them constant.",
@@ -98,7 +99,7 @@ VIEW = kit.View(
     question="How close to the best function can COLK get, and on how many points?",
     controls=("step_size", "compression_budget", *task.DECAYS),
     more=("tracking_rate", "ridge", "bandwidth", "kernel", "risk_weight"),
-    grid=("distance size",),
+    grid=("distance size", "distance size", "conditions conditions"),
     run=run,
     draw=draw,
     equations=(

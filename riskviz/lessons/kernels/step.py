@@ -13,6 +13,7 @@ from riskviz.lessons.kit.colk import stop_notice
 from riskviz.lessons.kit.words import moment, number, percent
 
 STEPS = 26
+LOSS_AXIS = marks.axis("loss", 1e-3, 10, log=True)
 
 
 class Walk(NamedTuple):
@@ -48,7 +49,7 @@ def draw(walk: Walk, frame: int) -> Picture:
     larger = f", {percent(step.boost)} larger as its loss ℓ is above g" if step.boost else ""
     back = ", and the previous point returns" if returns else ""
     return Picture(
-        {"fit": fit, "equations": _workings(walk, row)},
+        {"fit": fit, "track": _tracking(walk.steps[: row + 1]), "equations": _workings(walk, row)},
         f"The sample adds a bump{larger}. The dictionary held {len(step.before.rows)}. The new "
         f"point joins{back}; compression drops {len(dropped) or 'none'}, which leaves "
         f"{len(step.after.rows)}.",
@@ -56,6 +57,16 @@ def draw(walk: Walk, frame: int) -> Picture:
         notice=walk.notice,
         moment=moment(row + 1, STEPS),
     )
+
+
+def _tracking(steps: list[colk.Step]) -> Figure:
+    at, g = np.arange(1, len(steps) + 1), [step.after.mean_loss for step in steps]
+    traces = [
+        marks.dots(at, [step.loss for step in steps], "each loss ℓ"),
+        marks.line(at, g, "g", marks.RISK_AWARE, ghost=True),
+    ]
+    shown = [marks.within(trace, y=LOSS_AXIS) for trace in traces]
+    return Figure("g tracks the mean loss", shown, marks.axis("step", 0, STEPS + 1), LOSS_AXIS)
 
 
 def _workings(walk: Walk, row: int) -> Table:
@@ -86,7 +97,7 @@ VIEW = View(
     question="How can a curve be learnt from bumps, one sample at a time?",
     controls=("step_size", "tracking_rate", "risk_weight", "compression_budget", "bandwidth"),
     more=("ridge", "kernel"),
-    grid=("fit equations",),
+    grid=("fit equations", "fit track"),
     run=run,
     draw=draw,
     equations=(
