@@ -1,13 +1,16 @@
-"""COLK and POLK beside plain NumPy, and COLKClassifier beside scikit-learn's kernel machines."""
+"""COLK and POLK beside plain NumPy, and the estimators beside scikit-learn's."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.kernel_approximation import Nystroem
-from sklearn.linear_model import SGDClassifier
+from sklearn.linear_model import SGDClassifier, SGDRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
+from sklearn.svm import SVC, SVR
+from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import Row, side_by_side
 from riskviz import COLKClassifier, COLKRegressor
@@ -81,35 +84,48 @@ def against_numpy(name, features, **settings):
     return Row(what, ours, "plain NumPy", theirs, note=f"NumPy keeps {kept[0]} points")
 
 
-def against_classifiers(rows):
-    mixture = five_classes(layout=400, spread=0.25)
-    (X, y), (X_test, y_test) = mixture.sample(rows, 1), mixture.sample(rows // 5, 2)
-    svc = make_pipeline(StandardScaler(), SVC())
-    nystroem = make_pipeline(
-        StandardScaler(), Nystroem(random_state=0), SGDClassifier(random_state=0)
-    )
-    colk, accuracy = COLKClassifier().fit(X[:50], y[:50]), {}
+def against_peers(ours, peers, train, test):
+    """Each is timed for `fit` and `predict` together, and then for `predict` alone."""
+    models, rows = {"COLK": ours, **peers}, len(train[1])
+    if rows > 20_000:  # Their time grows with the square of the rows.
+        models = {name: model for name, model in models.items() if name not in ("SVC", "SVR")}
+    ours.fit(train[0][:50], train[1][:50])
+    scores = {}
 
-    def job(model):
-        return lambda: accuracy.update({model: model.fit(X, y).score(X_test, y_test)})
+    def job(name):
+        return lambda: scores.update({name: models[name].fit(*train).score(*test)})
 
-    seconds = side_by_side(job(colk), job(svc), job(nystroem), repeats=1, warm=False)
-    what = f"COLKClassifier fit on {rows:,} rows, and predict"
-    ours = f"{accuracy[colk]:.1%} with {len(colk.dictionary_)} points"
-    peers = [
-        ("SVC", svc, len(svc[-1].support_)),
-        ("Nystroem + SGDClassifier", nystroem, nystroem[1].n_components),
-    ]
-    for (name, peer, points), theirs in zip(peers, seconds[1:], strict=True):
-        note = f"{ours}, against {accuracy[peer]:.1%} with {points:,}"
-        yield Row(what, seconds[0], name, theirs, note=note)
-    one_pass = COLKClassifier(n_passes=1)
-    (taken,) = side_by_side(job(one_pass), repeats=1, warm=False)
-    yield Row(
-        f"{what}, with n_passes=1", taken, "SVC", seconds[1], note=f"{accuracy[one_pass]:.1%}"
-    )
-    ours, theirs = side_by_side(*(lambda m=m: m.predict(X_test) for m in (colk, nystroem)))
-    yield Row(f"COLKClassifier predict, {len(X_test):,} rows", ours, peers[1][0], theirs)
+    with threadpool_limits(1):
+        both = side_by_side(*map(job, models), repeats=3 if rows < 10_000 else 1, warm=False)
+        alone = side_by_side(*(partial(m.predict, test[0]) for m in models.values()), repeats=3)
+    what = f"{type(ours).__name__} fit on {rows:,} rows, and predict {len(test[1]):,}"
+    for name, seconds, predicting in list(zip(models, both, alone, strict=True))[1:]:
+        note = (
+            f"score {scores['COLK']:.3f} with {len(ours.dictionary_)} points, against "
+            f"{scores[name]:.3f}; predict alone {predicting / alone[0]:.1f}× as fast"
+        )
+        yield Row(what, both[0], name, seconds, note=note)
+
+
+def against_estimators(rows):
+    def scaled(*steps):
+        return make_pipeline(StandardScaler(), *steps)
+
+    mixture, tested = five_classes(layout=400, spread=0.25), min(rows, 20_000)
+    peers = {
+        "SVC": scaled(SVC()),
+        "Nystroem + SGD": scaled(Nystroem(random_state=0), SGDClassifier(random_state=0)),
+        "boosting": HistGradientBoostingClassifier(random_state=0),
+    }
+    tables = mixture.sample(rows, 1), mixture.sample(tested, 2)
+    yield from against_peers(COLKClassifier(), peers, *tables)
+    peers = {
+        "SVR": scaled(SVR()),
+        "Nystroem + SGD": scaled(Nystroem(random_state=0), SGDRegressor(random_state=0)),
+        "boosting": HistGradientBoostingRegressor(random_state=0),
+    }
+    X, y = stream(rows + tested, 10)
+    yield from against_peers(COLKRegressor(), peers, (X[:rows], y[:rows]), (X[rows:], y[rows:]))
 
 
 def growth():
@@ -130,7 +146,7 @@ def growth():
 
 
 def large_tables():
-    for rows in (5_000, 50_000, 500_000):
+    for rows in (10_000, 100_000, 1_000_000):
         X, y = stream(rows, 10)
         model = COLKRegressor(risk="cvar")
         (seconds,) = side_by_side(lambda m=model, X=X, y=y: m.fit(X, y), repeats=1, warm=False)
@@ -142,7 +158,7 @@ def rows() -> Iterator[Row]:
     for name, risk_weight in (("COLK", 0.1), ("POLK", 0.0)):
         yield against_numpy(name, 1, risk_weight=risk_weight, bandwidth=0.05)
         yield against_numpy(name, 2, risk_weight=risk_weight, bandwidth=0.113)
-    yield from against_classifiers(5_000)
-    yield from against_classifiers(100_000)
+    for count in (200, 5_000, 100_000):
+        yield from against_estimators(count)
     yield from growth()
     yield from large_tables()

@@ -12,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from riskviz.estimators import base
 from riskviz.estimators.colk_base import rules
 from riskviz.estimators.colk_stream import StreamingCOLK
+from riskviz.learn.risk import check_weights
 from riskviz.settings import NON_NEGATIVE, Domain, one_of
 
 _CLASS_WEIGHTS = Domain(
@@ -73,27 +74,17 @@ class COLKRegressor(RegressorMixin, StreamingCOLK):
     ) -> None:
         self._keep(locals())
 
-    @base.all_or_nothing
-    def partial_fit(
-        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
-    ) -> Self:
-        """One update a row, in order. Any chunking of the rows gives the same model."""
-        self._check_settings()
-        X, y = self._check_rows(X, y, reset="_learner" not in self.__dict__)
-        self._follow(*self._weighted(X, y, sample_weight, stream=True))
-        return self
-
     def predict(self, X: ArrayLike) -> np.ndarray:
-        return self._scores(X)[:, 0] * self._scaling.target_scale + self.intercept_
+        return self._scores(X)[:, 0] * self._target_scaling[1] + self.intercept_
 
     @property
     def dual_coef_(self) -> np.ndarray:
         """The weight of each dictionary point, in the units of y."""
-        return self._model().weights[:, 0] * self._scaling.target_scale
+        return self._model().weights[:, 0] * self._target_scaling[1]
 
     @property
     def intercept_(self) -> float:
-        return self._scaling.intercept
+        return self._target_scaling[0]
 
 
 class COLKClassifier(ClassifierMixin, StreamingCOLK):
@@ -147,7 +138,7 @@ class COLKClassifier(ClassifierMixin, StreamingCOLK):
         self._keep(locals())
 
     @base.all_or_nothing
-    def partial_fit(
+    def partial_fit(  # type: ignore[override]
         self,
         X: ArrayLike,
         y: ArrayLike,
@@ -155,22 +146,16 @@ class COLKClassifier(ClassifierMixin, StreamingCOLK):
         sample_weight: ArrayLike | None = None,
     ) -> Self:
         """One update a row, in order. The first call must list every class in `classes`."""
-        self._check_settings()
         first = "classes_" not in self.__dict__
-        X, y = self._check_rows(X, y, reset=first)
         if self.class_weight == "balanced":
-            raise ValueError(
-                "A stream's classes cannot be counted first. Give class_weight a dict."
-            )
+            raise ValueError("A stream cannot be counted first. Give class_weight a dict.")
         if first and classes is None:
             raise ValueError("The first call of partial_fit must list every class in classes.")
-        if first:
-            # Listed once each, many classes would look like a regression's targets.
+        if first:  # Listed once each, many classes would look like a regression's targets.
             self._set_classes(np.repeat(np.asarray(classes), 3))
         elif classes is not None and not np.array_equal(np.unique(classes), self.classes_):
             raise ValueError(f"classes must stay {self.classes_.tolist()}, as in the first call.")
-        self._follow(*self._weighted(X, y, sample_weight, stream=True))
-        return self
+        return super().partial_fit(X, y, sample_weight)
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """A score for each class; with two classes, the second's lead over the first."""
@@ -197,22 +182,21 @@ class COLKClassifier(ClassifierMixin, StreamingCOLK):
         if len(self.classes_) < 2:
             raise ValueError(f"At least 2 classes are needed, not {len(self.classes_)} class.")
 
-    def _encode(
-        self, y: np.ndarray, weights: np.ndarray, *, reset: bool
-    ) -> tuple[np.ndarray, np.ndarray]:
-        if reset:
+    def _weighted(
+        self, X: np.ndarray, y: np.ndarray, sample_weight: ArrayLike | None, *, stream: bool
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        if not stream:
             self._set_classes(y)
-        try:
-            codes = np.minimum(self.classes_.searchsorted(y), len(self.classes_) - 1)
-        except TypeError:  # text among numbers
-            codes = (y[:, None] == self.classes_).argmax(axis=1)
-        unknown = self.classes_[codes] != y
-        if unknown.any():
-            label = y[unknown].tolist()[0]
+        matches = y[:, None] == self.classes_
+        if not (known := matches.any(axis=1)).all():
+            label = y[~known].tolist()[0]
             raise ValueError(f"y holds {label!r}, which is not in {self.classes_.tolist()}.")
-        if self.class_weight == "balanced":
-            weights = weights / np.where(weights, np.bincount(codes, weights)[codes], 1)
-        elif self.class_weight is not None:
-            factors = compute_class_weight(dict(self.class_weight), classes=self.classes_, y=y)
-            weights = weights * factors[codes]
-        return codes.astype(float), weights
+        codes = matches.argmax(axis=1)
+        if self.class_weight is not None:
+            weights = check_weights(1 if sample_weight is None else sample_weight, len(y), stream)
+            if self.class_weight == "balanced":
+                sample_weight = weights / np.where(weights, np.bincount(codes, weights)[codes], 1)
+            else:
+                factors = compute_class_weight(dict(self.class_weight), classes=self.classes_, y=y)
+                sample_weight = weights * factors[codes]
+        return super()._weighted(X, codes.astype(float), sample_weight, stream=stream)

@@ -1,25 +1,20 @@
 """What COLKRegressor and COLKClassifier share: their parameters, the model and its pickle."""
 
-from dataclasses import asdict
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from riskviz.estimators import base, colk_format_1
-from riskviz.estimators.colk_scaling import Scaling
-from riskviz.estimators.colk_steps import (
-    Values,
-)
+from riskviz.estimators import base
+from riskviz.estimators.colk_choices import Findings, Request
 from riskviz.learn.colk import COLK, Learner, Model, Settings
-from riskviz.settings import COUNT, FLAG, POSITIVE, Domain, Setting
+from riskviz.settings import COUNT, FLAG, POSITIVE, Domain
 
 _RELEVANCE = Domain(
     "one number above 0 for each feature",
     lambda v: isinstance(v, list | tuple | np.ndarray) and all(map(POSITIVE.holds, np.ravel(v))),
 )
-_ONLY_FOR_STEPS = "step_size n_passes compression_budget threshold_step average forgetting_rate"
 
 
 def rules(*names: str, automatic: bool = False) -> dict[str, base.Rule]:
@@ -27,8 +22,6 @@ def rules(*names: str, automatic: bool = False) -> dict[str, base.Rule]:
 
 
 class COLKEstimator(base.OnlineEstimator):
-    """A subclass says how its targets become numbers, and which parameters it adds."""
-
     _rules: ClassVar[dict[str, base.Rule]] = {
         **rules("tracking_rate", "kernel", "degree", "kernel_offset", "risk", "tail_fraction"),
         **rules("step_size", "ridge", "compression_budget", "bandwidth", automatic=True),
@@ -41,47 +34,38 @@ class COLKEstimator(base.OnlineEstimator):
     loss: str
     random_state: Any
     _learner: Learner
-    _scaling: Scaling
-    _found: Values  # what the rows suggest for the automatic settings
+    _request: Request
+    _found: Findings
+    _scaling: tuple[np.ndarray, np.ndarray]  # x ↦ (x − centre)/scale
+    _target_scaling: tuple[float, float]  # the same for y, whose centre is the intercept
+    _range: tuple[np.ndarray, np.ndarray]  # each feature's least and greatest value so far
 
-    def _keep(self, arguments: Values) -> None:
-        for name in self._rules:
-            setattr(self, name, arguments[name])
+    def _keep(self, arguments: dict[str, Any]) -> None:
+        vars(self).update({name: arguments[name] for name in self._rules})
 
-    def _parameters(self) -> Values:
-        given = {name: getattr(self, name) for name in self._rules} | {"loss": self.loss}
-        if not isinstance(given["relevance"], str):
-            given["relevance"] = tuple(np.ravel(given["relevance"]).tolist())
-        return given
-
-    def _encode(
-        self, y: np.ndarray, weights: np.ndarray, *, reset: bool
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Checked targets as numbers, before any scaling, and their weights."""
-        return y, weights
-
-    def _weighted(
-        self, X: np.ndarray, y: np.ndarray, sample_weight: ArrayLike | None, *, stream: bool
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The rows that weigh anything: X, encoded targets and weights."""
-        weights = self._check_weights(sample_weight, len(X), stream=stream)
-        weights = np.ones(len(X)) if weights is None else weights
-        y, weights = self._encode(y, weights, reset=not stream)
-        if not (stream or weights.any()):
-            raise ValueError("sample_weight and class_weight leave every row a weight of zero.")
-        counted = slice(None) if weights.all() else weights > 0
-        return X[counted], y[counted], weights[counted]
+    def _requested(self) -> Request:
+        request = Request(**{name: getattr(self, name) for name in (*self._rules, "loss")})
+        if not isinstance(request.relevance, str):
+            request.relevance = tuple(np.ravel(request.relevance).tolist())
+        return request
 
     def _publish(self, settings: Settings, passes: int) -> None:
         """Set `step_size_` and the like: the value in use of each parameter that can be "auto"."""
         for name, rule in self._rules.items():
-            if isinstance(rule, Setting) and rule.domain.holds("auto"):
+            if name in COLK and getattr(rule, "domain", rule).holds("auto"):
                 setattr(self, f"{name}_", getattr(settings, name))
-        self.relevance_, self.n_passes_ = self._found["relevance"], passes
+        self.relevance_, self.n_passes_ = self._found.relevance, passes
+
+    def _scaled(self, X: np.ndarray, y: Any = 0.0) -> tuple[np.ndarray, np.ndarray]:
+        (centre, scale), (intercept, unit) = self._scaling, self._target_scaling
+        offsets = X - centre
+        return np.divide(offsets, scale, out=offsets), (y - intercept) / unit
 
     def _scores(self, X: ArrayLike) -> np.ndarray:
         X = self._check_features(X)
-        scores = self._model().scores(self._scaling.features(self._scaling.near_rows(X)))
+        if self._request.standardize and self._request.kernel == "gaussian":
+            X = X.clip(*self._range)  # Beyond the rows, bumps fade.
+        scores = self._model().scores(self._scaled(X)[0])
         if not np.isfinite(scores).all():
             raise ValueError("X lies so far from the training rows that the kernel overflows.")
         return scores
@@ -92,16 +76,15 @@ class COLKEstimator(base.OnlineEstimator):
         return self._learner.model()
 
     @property
-    def resolved_params_(self) -> Values:
+    def resolved_params_(self) -> dict[str, Any]:
         """The parameters with "auto" filled in, but for the steps that a solved fit never took."""
-        resolved = super().resolved_params_
-        unused = resolved.keys() & _ONLY_FOR_STEPS.split() if not self.n_passes_ else ()
-        return resolved | {name: getattr(self, name) for name in unused}
+        unused = {} if self.n_passes_ else {"step_size": "auto", "n_passes": "auto"}
+        return super().resolved_params_ | unused
 
     @property
     def dictionary_(self) -> np.ndarray:
         """The training rows that carry the model, in the units of X: (points, features)."""
-        return self._model().dictionary * self._scaling.scale + self._scaling.centre
+        return self._model().dictionary * self._scaling[1] + self._scaling[0]
 
     @property
     def n_steps_(self) -> int:
@@ -112,17 +95,32 @@ class COLKEstimator(base.OnlineEstimator):
         """t, the losses' value at risk; 0 unless the risk or a limit is a CV@R."""
         return self._model().threshold
 
-    def __getstate__(self) -> Values:
+    def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
         if "_learner" in state:
-            state |= {"_learner": self._learner.saved(), "_scaling": asdict(self._scaling)}
+            state |= {"_request": vars(self._request), "_found": vars(self._found)}
+            state["_learner"] = self._learner.saved()
         return state
 
-    def __setstate__(self, state: Values) -> None:
+    def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if "_learner" in state:
-            self._learner = Learner.restored(self.__dict__["_learner"])
-            self._scaling = Scaling(**self.__dict__["_scaling"])
+            saved = vars(self)
+            self._request, self._found = Request(**saved["_request"]), Findings(**saved["_found"])
+            self._learner = Learner.restored(saved["_learner"])
 
-    def _migrate(self, state: Values) -> Values:
-        return colk_format_1.migrated(state, type(self)().get_params())
+    def _migrate(self, state: dict[str, Any]) -> dict[str, Any]:
+        state = type(self)().get_params() | state | {"_checked_settings": None}
+        if "_learner" not in state:
+            return state
+        settings, ones = state["_learner"]["settings"], np.ones(state["n_features_in_"])
+        X, y = state.pop("_first_rows") or (np.empty((0, len(ones))), np.empty(0))
+        state["relevance_"] = relevance = tuple(ones.tolist())
+        state["_found"] = {name: settings[name] for name in ("bandwidth", "max_points")}
+        state["_found"]["relevance"] = relevance
+        # With no forgetting rate on record, the next partial_fit takes up today's settings.
+        state["_request"] = {"relevance": "auto"} | state.pop("_given")
+        state["_scaling"] = state["_scaling"] or (0 * ones, ones)
+        state["_target_scaling"] = state.pop("intercept_", 0.0), state.pop("_target_scale", 1.0)
+        state["_recent"] = np.column_stack([X, y, np.ones(len(y))])
+        return {"n_passes_": 1, "_seen": len(y) or None, "_heaviest": 0.0} | state

@@ -1,8 +1,8 @@
 """How the COLK estimators fit a table: by a solve, or by passes of the recursion."""
 
-import math
 import warnings
 from dataclasses import replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,149 +10,138 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from riskviz.estimators import base, robust
+from riskviz.estimators import base
 from riskviz.estimators.colk_base import COLKEstimator
-from riskviz.estimators.colk_scaling import Scaling, distinct_rows, distrusts_targets
-from riskviz.estimators.colk_steps import (
-    first_findings,
-    needs_search,
-    step_settings,
-    takes_steps,
-)
-from riskviz.estimators.colk_table import TableSolver
+from riskviz.estimators.colk_table import TableSolver, spread
 from riskviz.learn.colk import Learner, Settings
+from riskviz.learn.colk_optimum.basis import WeightedRows
 from riskviz.learn.errors import DivergenceError
 from riskviz.learn.risk import cvar, value_at_risk
 
-PASS_STEPS, MOST_PASSES = 20_000, 30  # with a given step and automatic passes
-CHUNK = 65_536  # rows shuffled into place at a time
+_warn = partial(warnings.warn, category=ConvergenceWarning)
 
 
 class TableCOLK(COLKEstimator):
+    _seen: int | None  # the rows of a stream since its warm-up began; None after `fit`
+
     @base.all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Start afresh. Solve for the optimum, or with `step_size` or `n_passes`, take steps."""
         self._check_settings()
         X, y = self._check_rows(X, y, reset=True)
         X, y, weights = self._weighted(X, y, sample_weight, stream=False)
-        self._given, self._streaming = self._parameters(), False
-        self._recent = np.empty((0, X.shape[1] + 2))  # Drop the rows that a stream has kept.
-        if takes_steps(self._given):
+        if not len(X):
+            raise ValueError("sample_weight and class_weight leave every row a weight of zero.")
+        self._request, self._seen = self._requested(), None
+        self._recent = np.empty((0, X.shape[1] + 2))  # a stream's latest X, targets and weights
+        self._start(X, y, weights, solve=not self._request.takes_steps)
+        if self._request.takes_steps:
             self._make_passes(X, y, weights)
-        else:
-            self._solve(X, y, weights)
-        self._measure_limit(X, y, weights, doubt=0)
-        self._warn_of_limit()
+        elif self.loss == "hinge" and self._request.risk == "cvar" and self.threshold_ > 0.98:
+            _warn(  # Scores of 0 lose 1 on every row.
+                f"The worst tail_fraction={self._request.tail_fraction:g} of the rows are mostly "
+                "mistakes, so scores near 0 have the least CV@R. Raise it, or use cvar_limit."
+            )
+        elif self._found.guard_cost > 0.05:
+            _warn(
+                "The fit was drawn towards a constant, whose worst errors may be smaller than "
+                f"those of the best mean. That adds {self._found.guard_cost:.0%} to the mean loss. "
+                "For the best mean, pass risk_weight=0."
+            )
+        self._check_limit(X, y, weights)
         return self
 
-    @property
-    def _n_classes(self) -> int:
-        return len(getattr(self, "classes_", ()))
+    def _weighted(
+        self, X: np.ndarray, y: np.ndarray, sample_weight: ArrayLike | None, *, stream: bool
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The rows that weigh anything: X, targets as numbers, and weights."""
+        weights = self._check_weights(sample_weight, len(X), stream=True)
+        if weights is None:
+            return X, y, np.ones(len(X))
+        return X[weights > 0], y[weights > 0], weights[weights > 0]
+
+    def _start(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray, *, solve: bool) -> None:
+        """Fix the scaling and the automatic settings. The learner is at the optimum, or at 0."""
+        request, stream = self._request, self._seen is not None
+        rows = WeightedRows(X, y, weights / weights.sum(), len(getattr(self, "classes_", ())))
+        self._range = X.min(axis=0), X.max(axis=0)
+        # A solve would magnify the rounding that tells repeated rows from weighted ones.
+        rows = self._standardised(rows.distinct(self._seed()) if solve else rows)
+        if solve:
+            solver = TableSolver(request, rows)
+            (model, intercept), (centre, unit) = solver.optimum(), self._target_scaling
+            found = replace(solver.found, fitted_loss=model.mean_loss)
+            self._target_scaling = centre + intercept * unit, unit
+        elif request.needs_search:
+            found = TableSolver(request, rows.distinct(self._seed())).found
+        else:
+            found = request.first_findings(*X.shape, rows.n_classes)
+        self._found, self._scaling = found, (self._scaling[0], self._scaling[1] / found.relevance)
+        settings = request.step_settings(found, rows.X, stream=stream or solve)
+        self._publish(settings, passes=0 if solve else 1)
+        self._learner = Learner(settings, X.shape[1], rows.n_classes)
+        if solve:
+            self._learner = Learner.starting_from(replace(model, settings=settings, steps=len(X)))
+            for name in () if stream else ("ridge", "risk_cap", "max_points", "compression_budget"):
+                setattr(self, f"{name}_", getattr(model.settings, name))
+
+    def _standardised(self, rows: WeightedRows) -> WeightedRows:
+        self._scaling = np.zeros(rows.X.shape[1]), np.ones(rows.X.shape[1])
+        centre, unit = 0.0, 1.0
+        if self._request.standardize:
+            self._scaling = base.column_scaling(rows.X, weights=rows.shares)
+            if self._request.distrusts_targets:
+                centre = value_at_risk(rows.y, 0.5, rows.shares)
+                unit = spread(rows.y - centre, rows.shares) or 1.0
+            elif not rows.n_classes:
+                centre, unit = map(float, base.column_scaling(rows.y, weights=rows.shares))
+        self._target_scaling = centre, unit
+        return WeightedRows(*self._scaled(rows.X, rows.y), rows.shares, rows.n_classes)
 
     def _seed(self) -> int:
         return check_random_state(self.random_state).randint(2**31 - 1)
 
-    def _study(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> TableSolver:
-        """Fix the scaling, and search the rows for what the automatic settings need."""
-        rows = distinct_rows(X, y, weights, self._n_classes, self._seed())
-        # A solve would magnify the rounding that tells repeated rows from weighted ones.
-        scaled_by = (X, y, weights) if takes_steps(self._given) else (rows.X, rows.y, rows.shares)
-        scaling = Scaling.of(self._given, *scaled_by).covering(X)
-        rows = replace(rows, X=scaling.features(rows.X), y=scaling.targets(rows.y))
-        solver = TableSolver(self._given, rows, stream=self._streaming)
-        self._found, self._scaling = solver.found, scaling.stretched(solver.found["relevance"])
-        return solver
-
-    def _solve(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
-        """A learner at the optimum, ready to go on."""
-        solver = self._study(X, y, weights)
-        model, intercept = solver.optimum()
-        self._scaling = self._scaling.shifted(intercept)
-        self._found["error"] = abs(model.mean_loss) ** 0.5  # A risk-averse fit's exceeds the noise.
-        settings = step_settings(self._given, self._found, stream=True)
-        self._learner = Learner.starting_from(replace(model, settings=settings, steps=len(y)))
-        self._publish(settings, passes=0)
-        if self._streaming:
-            return
-        self.ridge_, self.risk_cap_ = model.settings.ridge, model.settings.risk_cap
-        self.max_points_ = model.settings.max_points
-        # Scores of 0 lose 1 on every row, so a CV@R whose threshold is 1 has found nothing better.
-        if self.loss == "hinge" and settings.risk == "cvar" and model.threshold > 0.98:
-            _warn(
-                f"The worst tail_fraction={settings.tail_fraction:g} of the rows are mostly "
-                "mistakes, so scores near 0 have the least CV@R. Raise it, or use cvar_limit."
-            )
-        if solver.guard_cost > 0.05:
-            _warn(
-                "The fit was drawn towards a constant, whose worst errors are smaller than those "
-                f"of the best mean. That adds {solver.guard_cost:.0%} to the mean loss. For the "
-                "best mean, pass risk_weight=0."
-            )
-
-    def _start_steps(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
-        """A learner at f = 0, with the settings that these rows suggest."""
-        if needs_search(self._given):
-            self._study(X, y, weights)
-        else:
-            scaling = Scaling.of(self._given, X, y, weights)
-            self._found = first_findings(self._given, scaling.features(X), self._n_classes)
-            self._scaling = scaling.stretched(self._found["relevance"])
-        settings = step_settings(self._given, self._found, stream=self._streaming)
-        self._learner = Learner(settings, X.shape[1], self._n_classes)
-        self._publish(settings, passes=1)
-
     def _make_passes(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
-        self._start_steps(X, y, weights)
-        given = self._given
-        automatic = min(math.ceil(PASS_STEPS / len(X)), MOST_PASSES)
-        self.n_passes_ = automatic if given["n_passes"] == "auto" else given["n_passes"]
-        X, y = self._scaling.features(X), self._scaling.targets(y)
-        counts = weights / (weights.max() if given["step_size"] == "auto" else weights.mean())
-        passes = np.tile(np.arange(len(X)), (self.n_passes_, 1))
-        order = np.random.default_rng(self._seed()).permuted(passes, axis=1).ravel()
-        for start in range(0, len(order), CHUNK):
-            rows = order[start : start + CHUNK]
-            self._learner.learn(X.take(rows, axis=0), y[rows], counts[rows])
+        request, shuffler = self._request, np.random.default_rng(self._seed())
+        enough = min(int(np.ceil(20_000 / len(X))), 30)
+        self.n_passes_ = enough if request.n_passes == "auto" else request.n_passes
+        X, y = self._scaled(X, y)
+        counts = weights / (weights.max() if request.step_size == "auto" else weights.mean())
+        for _ in range(self.n_passes_):
+            order = shuffler.permutation(len(X))
+            self._learner.learn(X.take(order, axis=0), y[order], counts[order])
         self._check_run()
-        if given["step_size"] != "auto" and given["loss"] != "hinge":
-            # A bounded slope can hide a step that is far too large.
-            some = slice(None, None, len(X) // 200 + 1)
-            size = robust.spread if distrusts_targets(given) else np.linalg.norm
+        if request.step_size != "auto" and self.loss != "hinge":
+            some = order[:200]  # A bounded slope can hide a step that is far too large.
+            size = spread if request.distrusts_targets else np.linalg.norm
             if size(self._model().predict(X[some]) - y[some]) > 3 * size(y[some]) > 0:
                 raise _divergence("Training ended far from the targets.", self._learner.settings)
 
     def _check_run(self) -> None:
-        learner, settings, given = self._learner, self._learner.settings, self._given
+        learner, request = self._learner, self._request
         if learner.status == "diverged":
             learner.resume()
-            raise _divergence(f"Training diverged at step {learner.steps + 1}.", settings)
-        if learner.forced_steps and given["max_points"] == "auto" != given["compression_budget"]:
+            raise _divergence(f"Training diverged at step {learner.steps + 1}.", learner.settings)
+        if request.max_points == "auto" != request.compression_budget and learner.forced_steps:
             _warn(
-                f"The dictionary reached {settings.max_points} points, so compression overspent "
-                "its budget. Raise compression_budget, or set max_points."
+                f"The dictionary reached {learner.settings.max_points} points, so compression "
+                "overspent its budget. Raise compression_budget, or set max_points."
             )
 
-    def _measure_limit(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray, doubt: int) -> None:
-        """The limit is met unless these rows' CV@R is 1% and `doubt` standard errors over it."""
+    def _check_limit(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
+        """A limit is met to within 1%, and on a stream's sample two standard errors more."""
         limit, a = self._learner.settings.cvar_limit, self._learner.settings.tail_fraction
-        if limit is not None:
-            losses = self._model().losses(self._scaling.features(X), y)
-            error = np.maximum(losses - value_at_risk(losses, a, weights), 0).std() / a
-            self.training_cvar_ = cvar(losses, a, weights)
-            allowed = 1.01 * limit + doubt * error / math.sqrt(len(y))
-            self.limit_met_ = bool(self.training_cvar_ <= allowed)
-
-    def _warn_of_limit(self) -> None:
-        limit = self._learner.settings.cvar_limit
-        if limit is not None and not self.limit_met_:
+        if limit is None:
+            return
+        losses = self._model().losses(*self._scaled(X, y))
+        error = np.maximum(losses - value_at_risk(losses, a, weights), 0).std() / a / len(y) ** 0.5
+        self.training_cvar_ = tail = cvar(losses, a, weights)
+        self.limit_met_ = bool(tail <= 1.01 * limit + (2 * error if self._seen else 0))
+        if not self.limit_met_:
             _warn(
-                f"cvar_limit={limit:g} is not met: the training losses' CV@R is "
-                f"{self.training_cvar_:.3g}. Raise cvar_limit or tail_fraction."
+                f"cvar_limit={limit:g} is not met: the training losses' CV@R is {tail:.3g}. "
+                "Raise cvar_limit or tail_fraction."
             )
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, ConvergenceWarning, stacklevel=2)
 
 
 def _divergence(what: str, settings: Settings) -> DivergenceError:

@@ -3,68 +3,48 @@
 import math
 
 import numpy as np
-from scipy.linalg import lapack
 from scipy.optimize import minimize
 
 from riskviz.learn.colk import Settings
 from riskviz.learn.colk_optimum.basis import Basis, WeightedRows
 from riskviz.learn.kernels import gram
-from riskviz.learn.risk import cvar
+from riskviz.learn.risk import value_at_risk
 
-KERNEL_ROWS, KERNEL_POINTS, KERNEL_TRIALS = 1000, 60, 12
 RELEVANCE_DOUBT = 0.4  # the prior's standard deviation of a feature's log relevance
-RIDGE_ROWS = 10_000
-RIDGES = np.geomspace(1e-9, 1e3, 37)  # times the features' total variance, if that is over 1
-LEFT_OUT = 0.02  # Copies of a row are left out with it, up to this share of the table.
-GUARDED_TAIL, TAIL_ALLOWANCE = 0.1, 1.02
+FEWEST_ROWS = 50  # A table with fewer distinct rows is taken to hold repeats of them.
 UNIT_GAUSSIAN = Settings(bandwidth=1.0)
 
 
 def fit_kernel(
-    rows: WeightedRows, *, intercept: bool, each_feature: bool, least_ridge: float
-) -> tuple[float, np.ndarray]:
-    """The bandwidth c and each feature's relevance, whose geometric mean is 1.
+    rows: WeightedRows, least_ridge: float, intercept: bool, each_feature: bool
+) -> tuple[float, np.ndarray, float]:
+    """The bandwidth c, each feature's relevance, and the noise's variance over that of f.
 
-    They maximise the evidence of a Gaussian process on a small sample, under a prior that is
-    centred on equal relevance, and on a bandwidth as large as the rows' spread.
+    They maximise the evidence of a Gaussian process, under a prior that is centred on equal
+    relevance, and on a bandwidth as large as the rows' spread.
     """
-    rows, features = rows[:KERNEL_ROWS], rows.X.shape[1]
-    X = rows.X - rows.shares @ rows.X
+    X, count = rows.X - rows.shares @ rows.X, max(len(rows.X), FEWEST_ROWS)
     usual = math.sqrt(rows.shares @ (X**2).sum(axis=1)) or 1.0
-    count = max(len(X), 1 / LEFT_OUT)
+    strides = np.r_[2, np.full(1 + X.shape[1], 0.5)]  # The evidence is far flatter along λ.
 
-    def cost(logs: np.ndarray) -> tuple[float, np.ndarray]:
-        """`logs` holds the logarithms of λ, of how much narrower c is, and of each relevance."""
+    def cost(position: np.ndarray) -> tuple[float, np.ndarray]:
+        logs = strides * position  # of λ, of how much narrower c is, and of each relevance
         narrowing, relevance = logs[1], logs[2:]
-        scaled = X * np.exp(narrowing + relevance) / usual
+        scaled = X * (np.exp(narrowing + relevance) / usual)
         value, by_ridge, by_scale = _evidence(scaled, rows, count, math.exp(logs[0]), intercept)
         value += (narrowing**2 + relevance @ relevance / RELEVANCE_DOUBT**2) / 2
         by_relevance = each_feature * (by_scale + relevance / RELEVANCE_DOUBT**2)
         gradient = np.r_[by_ridge, by_scale.sum() + narrowing, by_relevance]
-        return value / math.sqrt(count), gradient / math.sqrt(count)
+        return value / math.sqrt(count), strides * gradient / math.sqrt(count)
 
-    # To a wide kernel, fine detail looks like noise. So start from the best of a few guesses.
-    guesses = [(2 / count, 0.75), (2 / count, 3), (2 / count, 10), (1, 0.75)]  # λ and narrowing
-    starts = [np.log([*guess] + [1] * features) for guess in guesses]
-    start = min(starts, key=lambda logs: cost(logs)[0])
-    strides = np.r_[2, np.full(1 + features, 0.5)]  # The evidence is far flatter along λ.
-
-    def cost_of_move(move: np.ndarray) -> tuple[float, np.ndarray]:
-        value, gradient = cost(start + strides * move)
-        return value, strides * gradient
-
-    low, high = np.r_[math.log(least_ridge), np.full(1 + features, -4)], 4
-    move = minimize(
-        cost_of_move,
-        0 * start,
-        jac=True,
-        method="L-BFGS-B",
-        bounds=np.c_[low - start, high - start] / strides[:, None],
-        options={"maxfun": KERNEL_TRIALS, "ftol": 1e-4},
-    ).x
-    logs = start + strides * move
-    level = logs[2:].mean()
-    return usual / math.exp(logs[1] + level), np.exp(logs[2:] - level)
+    # To a wide kernel, fine detail looks like noise. So start from the best of three widths.
+    starts = [np.log([2 / count, narrow] + [1] * X.shape[1]) / strides for narrow in (0.75, 3, 10)]
+    start = min(starts, key=lambda position: cost(position)[0])
+    bounds = [(math.log(least_ridge) / 2, 2)] + [(-8, 8)] * (1 + X.shape[1])
+    logs = strides * minimize(cost, start, jac=True, bounds=bounds, options={"maxfun": 8}).x
+    level = logs[2:].mean()  # The relevances' geometric mean is to be 1.
+    ridge, narrowing = math.exp(logs[0]), math.exp(logs[1] + level)
+    return usual / narrowing, np.exp(logs[2:] - level), count * ridge / 2
 
 
 def _evidence(
@@ -75,13 +55,15 @@ def _evidence(
     With the dictionary's Gram matrix P, the rows' kernel values K and A = E[KᵀK] + λ/2 P, it is
     (n log(least objective) + log det A − log det(λP))/2 for each output.
     """
-    points = X[: int(np.clip(2 * X.shape[1], KERNEL_POINTS, 4 * KERNEL_POINTS))]
+    points = X[: min(max(2 * X.shape[1], 60), 240)]
     size, targets, roots = len(points), rows.targets.T, np.sqrt(rows.shares)[:, None]
     kernel = gram(UNIT_GAUSSIAN, X, points)
     prior = ridge / 2 * (kernel[:size] + 1e-6 * np.eye(size))
     design, targets = (roots * (a - intercept * rows.shares @ a) for a in (kernel, targets))
-    inverse, log_det = _inverse_and_log_det(design.T @ design + prior)
-    prior_inverse, prior_log_det = _inverse_and_log_det(prior)
+    posterior = design.T @ design + prior
+    posterior += np.diag(1e-11 * posterior.diagonal())  # against rounding
+    inverse, prior_inverse = np.linalg.inv([posterior, prior])
+    log_det, prior_log_det = np.linalg.slogdet([posterior, prior])[1]
     weights = inverse @ (design.T @ targets)
     residuals = targets - design @ weights
     least = np.vdot(residuals, residuals) + np.vdot(weights, prior @ weights) + 1e-30
@@ -97,35 +79,37 @@ def _evidence(
     return outputs * value, outputs * np.vdot(by_prior, prior), outputs * by_scale
 
 
-def _inverse_and_log_det(matrix: np.ndarray) -> tuple[np.ndarray, float]:
-    factor = np.linalg.cholesky(matrix + np.diag(1e-11 * matrix.diagonal()))
-    inverse_factor = lapack.dtrtri(factor, lower=True)[0]
-    return inverse_factor.T @ inverse_factor, 2 * np.log(factor.diagonal()).sum()
-
-
 def fit_ridge(basis: Basis, rows: WeightedRows, guard_tail: bool) -> tuple[float, float, float]:
     """The ridge with the least exact leave-one-out error, and that error's root mean square.
 
-    With `guard_tail` it is then raised while the worst errors are larger than a constant's. The
-    third number is the share that this adds to the mean loss.
+    With `guard_tail` it is then raised until the worst errors are at most 3% over a constant's,
+    with room for chance. The third number is the share that this adds to the mean loss.
     """
-    ridges = RIDGES * max(basis.spectrum @ basis.penalised, 1.0)
-    features, shares = basis.features[:RIDGE_ROWS], rows[:RIDGE_ROWS].shares
-    curvatures = basis.curvature(ridges[:, None])
-    left_out = rows.shares[:RIDGE_ROWS].clip(max=max(LEFT_OUT, rows.shares.min()))
-    kept = np.maximum(1 - left_out * (1 / curvatures @ features.T**2), 1e-9)
-    losses = np.zeros_like(kept)  # (ridges, rows)
-    for target in rows.targets:
-        fits = basis.project(rows.shares * target) / curvatures @ features.T
-        losses += ((target[:RIDGE_ROWS] - fits) / kept) ** 2
+    ridges = np.geomspace(1e-9, 1e3, 37) * max(basis.spectrum @ basis.penalised, 1.0)
+    shares, gains = rows.shares, 1 / basis.curvature(ridges[:, None])
+    left_out = shares.clip(max=max(1 / FEWEST_ROWS, shares.min()))
+    kept = np.maximum(1 - left_out * (gains @ basis.features**2), 1e-9)
+    fits = (basis.features @ (shares * target) * gains @ basis.features for target in rows.targets)
+    losses = sum(((y - fit) / kept) ** 2 for y, fit in zip(rows.targets, fits, strict=True)) + 1e-18
     # A few wild rows can decide a narrow win, so a larger ridge gets half a standard error's grace.
-    means = losses @ shares + 1e-30
+    means = losses @ shares
     gaps = losses - losses[means.argmin()]
-    mean_gaps = gaps @ shares
-    standard_errors = np.sqrt((gaps - mean_gaps[:, None]) ** 2 @ shares**2)
-    best = unguarded = np.flatnonzero(mean_gaps <= standard_errors / 2)[-1]
-    if guard_tail:
-        allowed = TAIL_ALLOWANCE * cvar(losses[-1], GUARDED_TAIL, shares)
-        while cvar(losses[best], GUARDED_TAIL, shares) > allowed:
-            best += 1
-    return float(ridges[best]), math.sqrt(means[best]), means[best] / means[unguarded] - 1
+    errors = np.sqrt((gaps - (gaps @ shares)[:, None]) ** 2 @ shares**2)
+    best = unguarded = np.flatnonzero(gaps @ shares <= errors / 2)[-1]
+    while guard_tail and _tail_ratio(losses[best], losses[-1], left_out) > 1.03:
+        best += 1
+    return float(ridges[best]), math.sqrt(means[best]), max(means[best] / means[unguarded] - 1, 0)
+
+
+def _tail_ratio(losses: np.ndarray, constant: np.ndarray, weights: np.ndarray) -> float:
+    """The worst 10% of the losses over those of a constant, plus two standard errors.
+
+    The two most extreme targets are left out. New rows may hold none like them, and they would
+    hide the harm that following them does to the rest.
+    """
+    usual = np.argsort(constant)[: max(len(constant) - 2, FEWEST_ROWS)]
+    both, shares = np.stack([losses, constant])[:, usual], weights[usual] / weights[usual].sum()
+    thresholds = np.array([[value_at_risk(each, 0.1, shares)] for each in both])
+    ours, theirs = thresholds + np.maximum(both - thresholds, 0) / 0.1  # Their means are CV@Rs.
+    ratio = ours @ shares / (theirs @ shares)
+    return ratio + 2 * np.linalg.norm(weights[usual] * (ours - ratio * theirs)) / (theirs @ shares)

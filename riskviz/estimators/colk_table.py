@@ -4,124 +4,104 @@ from dataclasses import replace
 
 import numpy as np
 
-from riskviz.estimators import robust
-from riskviz.estimators.colk_scaling import distrusts_targets
+from riskviz.estimators.colk_choices import Request
 from riskviz.estimators.colk_search import fit_kernel, fit_ridge
-from riskviz.estimators.colk_steps import (
-    Values,
-    first_findings,
-    is_mild,
-    settings_from,
-    takes_steps,
-)
-from riskviz.learn.colk import Model, Settings, error_losses
+from riskviz.learn.colk import Model, error_losses
 from riskviz.learn.colk_optimum import solve
 from riskviz.learn.colk_optimum.basis import Basis, WeightedRows
-from riskviz.learn.risk import cvar
+from riskviz.learn.risk import cvar, value_at_risk
 
-GAP = 1e-6  # A row this near the dictionary's span, in squared distance, does not join it.
-# A wide kernel needs a small ridge to show detail, and steps take about 1/λ rows to find it.
-LEAST_RIDGES = {"solve": 1e-7, "stream": 1e-4, "steps": 1e-3}
-SAMPLE_ROWS = 10_000
-TRIMMINGS = 3
-FURTHEST = 1e6  # spreads; a corrupt target counts as no further off, so that its loss is finite
-MILD_PULL = 0.075
+KERNEL_ROWS = 1000
+WHOLE_ROWS = 6000  # A longer table is studied on this many, and solved on √(this × its rows).
+
+
+def spread(deviations: np.ndarray, weights: np.ndarray | None = None) -> float:
+    """A standard deviation from the median size that is not 0. Nearly half may be wild."""
+    counts = (deviations != 0) * (1.0 if weights is None else weights)
+    return 1.4826 * value_at_risk(abs(deviations), 0.5, counts) if counts.any() else 0.0
 
 
 class TableSolver:
-    """`found` has what the rows suggest for the parameters that are `given` as "auto"."""
+    """`found` has what the rows suggest for the parameters that are "auto"."""
 
-    def __init__(self, given: Values, rows: WeightedRows, *, stream: bool) -> None:
-        self.given, self.found = given, first_findings(given, rows.X, rows.n_classes)
-        self.least_ridge = LEAST_RIDGES[
-            "steps" if takes_steps(given) else "stream" if stream else "solve"
-        ]
-        self.intercept = given["standardize"] and not rows.n_classes
-        if takes_steps(given):  # They need only rough settings, which a sample gives.
-            rows = rows[:SAMPLE_ROWS]
-        if distrusts_targets(given):
-            furthest = FURTHEST * robust.spread(rows.y, rows.shares)
-            rows = replace(rows, y=rows.y.clip(-furthest, furthest))
-            self.guesses = self._trim(rows)
-            self._use(rows)
+    def __init__(self, request: Request, rows: WeightedRows) -> None:
+        self.request, self.rows = request, rows
+        self.intercept = request.standardize and not rows.n_classes
+        if request.distrusts_targets:
+            furthest = 1e6 * spread(rows.y, rows.shares)  # A corrupt target's loss stays finite.
+            self.rows = replace(rows, y=rows.y.clip(-furthest, furthest))
+            self._trim(self.rows[:WHOLE_ROWS])
         else:
-            theta = self._search(rows)
-            self.guesses = self.basis.scores(theta)[0]
+            self._search(rows[:WHOLE_ROWS])
 
-    def _use(self, rows: WeightedRows) -> None:
-        self.rows = replace(rows, X=rows.X * self.found["relevance"])
-        budget = self.given["compression_budget"]
-        gap = GAP if budget == "auto" else budget**2
-        self.basis = Basis.of(settings_from(self.given, self.found), self.rows, gap, self.intercept)
-
-    def _search(self, rows: WeightedRows) -> np.ndarray:
-        """Find the kernel and the ridge. Returns θ for their least-squares fit."""
-        given, found = self.given, self.found
-        if given["kernel"] == "gaussian" and given["bandwidth"] == "auto":
-            free = given["relevance"] == "auto" and not takes_steps(given)
-            relevance = np.ones(rows.X.shape[1]) if free else np.array(found["relevance"])
-            found["bandwidth"], learnt = fit_kernel(
-                replace(rows, X=rows.X * relevance),
-                intercept=self.intercept,
-                each_feature=free and given["standardize"],
-                least_ridge=self.least_ridge,
+    def _search(self, rows: WeightedRows) -> None:
+        request = self.request
+        self.found = found = request.first_findings(*self.rows.X.shape, rows.n_classes)
+        if (request.kernel, request.bandwidth) == ("gaussian", "auto"):
+            # A wide kernel needs a small ridge to show detail, and steps take 1/λ rows to find it.
+            least_ridge = 1e-3 if request.takes_steps else 1e-7
+            free = request.relevance == "auto" and request.standardize and not request.takes_steps
+            sample = self._stretched(rows[:KERNEL_ROWS])
+            width, factors, noise_ratio = fit_kernel(sample, least_ridge, self.intercept, free)
+            relevance = tuple((factors * found.relevance).tolist())
+            # A point is needed only if the part of f that it alone carries shows through the noise.
+            budget = min(0.05 * noise_ratio, 0.005) ** 0.5
+            self.found = replace(
+                found, relevance=relevance, bandwidth=width, compression_budget=budget
             )
-            found["relevance"] = tuple((relevance * learnt).tolist())
-        self._use(rows)
-        guard_tail = is_mild(given) and given["ridge"] == "auto"
-        found["ridge"], found["noise"], self.guard_cost = fit_ridge(self.basis, rows, guard_tail)
-        return self.basis.ridge_fit(rows, found["ridge"])
+        self._fit_squares(rows)
 
-    def _trim(self, rows: WeightedRows) -> np.ndarray:
-        """Search a few times, each on the rows that the last fit explains. Returns the last fit."""
-        middle = robust.quantile(rows.y, 0.5, rows.shares)
-        offsets = rows.y - middle
-        unit = robust.median_spread(offsets, rows.shares) or robust.spread(offsets, rows.shares)
-        trusted = replace(rows, y=middle + offsets.clip(-3 * unit, 3 * unit))
-        near = np.ones(len(offsets), bool)
-        for _ in range(TRIMMINGS):
-            theta = self._search(trusted)
-            model = self.basis.model(settings_from(self.given, self.found), theta)
-            errors = rows.y - model.predict(rows.X * self.found["relevance"])
-            for _ in range(TRIMMINGS):
-                errors -= robust.quantile(errors[near], 0.5, rows.shares[near])
-                noise = max(robust.median_spread(errors[near], rows.shares[near]), unit / 20)
+    def _stretched(self, rows: WeightedRows) -> WeightedRows:
+        return replace(rows, X=rows.X * self.found.relevance)
+
+    def _fit_squares(self, rows: WeightedRows) -> None:
+        settings = self.request.settings(self.found)
+        self.basis = Basis(settings, self._stretched(rows), self.intercept)
+        guard_tail = self.request.is_mild and self.request.ridge == "auto"
+        ridge, noise, cost = fit_ridge(self.basis, rows, guard_tail)
+        self.found = replace(self.found, ridge=ridge, noise=noise, guard_cost=cost)
+        self.squares = self.basis.model(settings, self.basis.ridge_fit(rows, ridge))
+
+    def _errors(self, rows: WeightedRows) -> np.ndarray:
+        """Those of the latest least-squares fit, as (outputs, rows)."""
+        model, intercept = self.squares
+        return model.scores(self._stretched(rows).X).T + intercept - rows.targets
+
+    def _trim(self, rows: WeightedRows) -> None:
+        """Search three times, each on the rows within 3σ of the last fit."""
+        unit = spread(rows.y - (middle := value_at_risk(rows.y, 0.5, rows.shares)), rows.shares)
+        trusted = replace(rows, y=rows.y.clip(middle - 3 * unit, middle + 3 * unit))
+        near = np.ones(len(rows.y), bool)
+        for _ in range(3):
+            self._search(trusted)
+            errors = self._errors(rows)[0]
+            for _ in range(3):
+                errors -= value_at_risk(errors[near], 0.5, rows.shares[near])
+                noise = max(spread(errors[near], rows.shares[near]), unit / 20)
                 near = np.abs(errors) <= 3 * noise
             trusted = rows[near]
-        self.found["noise"] = max(noise, self.found["noise"]) or 1.0
-        return rows.y - errors
+        self.found = replace(self.found, noise=max(noise, self.found.noise))
 
     def optimum(self) -> tuple[Model, float]:
         """The best f for the risk, and its intercept."""
-        given = self.given
-        if is_mild(given):
-            self._find_mild_risk()
-        cap = 1.0 if given["loss"] == "huber" else None
-        settings = settings_from(given, self.found | {"risk_cap": cap})
-        if given["risk"] == "cvar" and given["ridge"] == "auto" and not self.rows.n_classes:
-            return self._tail_optimum(settings)
-        return self._solve(settings)
-
-    def _solve(self, settings: Settings) -> tuple[Model, float]:
-        guesses = self.guesses if distrusts_targets(self.given) else None
-        return solve(settings, self.basis, self.rows, guesses)
-
-    def _find_mild_risk(self) -> None:
-        """The η that adds a small share to the errors' pull on f, however heavy their tail."""
-        errors, shares = np.abs(self.guesses - self.rows.y), self.rows.shares
-        excess = np.maximum(errors**2 - shares @ errors**2, 0)
-        pull, added = shares @ errors, 2 * shares @ (excess * errors)  # E|r|, and E(u|r|)/η
-        eta = float(MILD_PULL * pull / max(added, pull**3)) if pull > 1e-9 else 0.0
-        self.found |= {"risk_weight": eta, "risk_cap": float(2 * eta * excess.max())}
-
-    def _tail_optimum(self, settings: Settings) -> tuple[Model, float]:
-        """λ grows with the objective, by CV@R/mean, but not so far that the tail gains nothing."""
-        rows, a = self.rows, settings.tail_fraction
-        neutral = error_losses(settings, self.guesses - rows.y)
-        to_beat = cvar(neutral, a, rows.shares)
-        growth = to_beat / (rows.shares @ neutral) if to_beat else 1.0
-        for factor in (growth, growth**0.5, 1):
-            model, intercept = self._solve(replace(settings, ridge=float(factor * settings.ridge)))
-            if cvar(model.losses(rows.X, rows.y - intercept), a, rows.shares) < 0.98 * to_beat:
-                break
-        return model, intercept
+        request, rows = self.request, self.rows
+        if len(rows.y) > WHOLE_ROWS:
+            losses = (self._errors(rows) ** 2).sum(axis=0)
+            rows = rows.thinned(losses, (WHOLE_ROWS * len(losses)) ** 0.5)
+        guesses, errors = rows, self._errors(rows)[0]
+        if request.distrusts_targets:  # All rows count again, but the start is the trimmed fit.
+            self.basis = Basis(request.settings(self.found), self._stretched(rows), self.intercept)
+            guesses = replace(rows, y=rows.y + errors)
+        elif rows is not self.rows:
+            self._fit_squares(rows)
+        s = request.settings(self.found)
+        if (request.risk, request.ridge) == ("cvar", "auto") and not rows.n_classes:
+            # λ grows with the objective, by CV@R/mean, unless the tail would then gain nothing.
+            neutral = error_losses(s, errors) + 1e-30
+            to_beat = cvar(neutral, s.tail_fraction, rows.shares)
+            grown = replace(s, ridge=float(s.ridge * to_beat / (rows.shares @ neutral)))
+            model, intercept = solve(grown, self.basis, rows, guesses)
+            losses = model.losses(self._stretched(rows).X, rows.y - intercept)
+            if cvar(losses, s.tail_fraction, rows.shares) < 0.98 * to_beat:
+                return model, intercept
+        return solve(s, self.basis, rows, guesses)

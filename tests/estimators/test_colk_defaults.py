@@ -67,6 +67,35 @@ def test_where_the_best_mean_has_a_longer_tail_than_a_constant_the_default_does_
     assert mean.score(X[3000:], y[3000:]) > 0.25
 
 
+@pytest.mark.filterwarnings("ignore:The fit was drawn")
+def test_a_stream_of_two_groups_keeps_its_guard():
+    rng = np.random.default_rng(101)
+    X = rng.normal(size=(9000, 3))
+    y = (X[:, 0] + rng.normal(size=9000) > 0) * rng.normal(40, 8, 9000)
+    default, mean = (
+        tail(COLKRegressor(**settings).partial_fit(X[:6000], y[:6000]).predict(X[6000:]), y[6000:])
+        for settings in ({}, {"risk_weight": 0})
+    )
+    assert default < 1.05 * tail(y.mean(), y[6000:]) < mean
+
+
+@pytest.mark.filterwarnings("ignore:The fit was drawn")
+def test_two_extremes_in_a_small_table_do_not_lengthen_the_tail_of_the_rest():
+    for seed in range(100, 106):
+        rng = np.random.default_rng(seed)
+        X, y = rng.normal(size=(3200, 2)), rng.exponential(size=3200)
+        y[np.argsort(X[:200, 0])[[-3, -6]]] = 25
+        predictions = COLKRegressor().fit(X[:200], y[:200]).predict(X[200:])
+        assert tail(predictions, y[200:]) < 1.05 * tail(y[:200].mean(), y[200:])
+
+
+@pytest.mark.parametrize("cap", ["auto", 10])
+def test_an_automatic_step_is_stable_where_the_first_losses_dwarf_the_noise(cap):
+    n = np.arange(36.0)
+    X, y = (n % 7)[:, None], 2 * (n % 7) + n % 3
+    assert COLKRegressor(risk_weight=1, risk_cap=cap, n_passes=50).fit(X, y).score(X, y) > 0.9
+
+
 @pytest.mark.parametrize("method", ["fit", "partial_fit"])
 @pytest.mark.parametrize(
     ("settings", "share", "sides", "sizes"),

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from riskviz import COLKClassifier, COLKRegressor
-from riskviz.learn.colk_optimum import basis
+from riskviz import COLKClassifier, COLKRegressor, cvar
+from riskviz.estimators import colk_table
 
 ROWS = 150
 RNG = np.random.default_rng(100)
@@ -43,7 +43,9 @@ def gap(model, losses, theta, fitted):
     elif model.risk == "tilt":
         risk = cp.log_sum_exp(model.tilt * losses + np.log(SHARES)) / model.tilt
     else:
-        risk = g + model.resolved_params_["risk_weight"] * SHARES @ cp.pos(losses - g) ** 2
+        eta, cap = map(model.resolved_params_.get, ("risk_weight", "risk_cap"))
+        excess = cp.pos(losses - g)
+        risk = g + eta * SHARES @ (cp.huber(excess, cap / (2 * eta)) if cap and eta else excess**2)
     objective = cp.Minimize(risk + model.ridge_ / 2 * cp.sum_squares(theta))
     limit = getattr(model, "cvar_limit", None)
     limits = [tail_bound(model, losses, t) <= limit] if limit else []
@@ -103,8 +105,23 @@ def test_the_classifier(settings, allowed):
     assert -1e-5 < gap(model, losses, theta, [(theta, root @ model.dual_coef_)]) < allowed
 
 
-def test_a_large_table_in_blocks_of_single_precision_gives_the_same_fit(monkeypatch):
-    whole = COLKRegressor(risk="cvar").fit(X, Y).predict(X)
-    monkeypatch.setattr(basis, "LARGE", 0)
-    monkeypatch.setattr(basis, "BLOCK", 64)
-    assert COLKRegressor(risk="cvar").fit(X, Y).predict(X) == pytest.approx(whole, abs=0.02)
+@pytest.mark.parametrize("risk", ["semivariance", "cvar"])
+def test_a_thinned_table_gives_nearly_the_objective_of_the_whole(risk, monkeypatch):
+    rng = np.random.default_rng(100)
+    X = rng.normal(size=(40_000, 2))
+    y = np.sin(2 * X[:, 0]) + rng.lognormal(X[:, 1] / 3, 1)
+    thinned = COLKRegressor(risk=risk).fit(X, y)
+    monkeypatch.setattr(colk_table, "WHOLE_ROWS", len(y))
+    whole = COLKRegressor(**thinned.resolved_params_).fit(X, y)
+    a = 0.1 if risk == "cvar" else 1
+    ours, least = (cvar((model.predict(X) - y) ** 2, a) for model in (thinned, whole))
+    assert ours == pytest.approx(least, rel=0.005)
+    assert ours != least
+
+
+def test_a_thinned_table_keeps_its_one_extreme():
+    rng = np.random.default_rng(100)
+    X, y = rng.normal(size=(60_000, 2)), rng.exponential(size=60_000)
+    for row in (7, 30_000, 59_000):
+        y_with_claim = y + 60_000 * (np.arange(60_000) == row)
+        assert 0.95 < COLKRegressor().fit(X, y_with_claim).predict(X).mean() / 2 < 1.2

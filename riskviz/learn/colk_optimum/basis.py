@@ -1,16 +1,13 @@
 """A dictionary for a table, and coordinates θ for its span in which ‖f‖ = ‖θ‖."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.linalg import lapack
 
 from riskviz.learn.colk import Model, Settings
 from riskviz.learn.kernels import gram
-
-BLOCK = 4096  # rows worked on at a time
-LARGE = 10**7  # From this many features in all, they are held in single precision.
 
 
 @dataclass(frozen=True)
@@ -22,7 +19,7 @@ class WeightedRows:
     shares: np.ndarray  # they add up to 1
     n_classes: int = 0
 
-    def __getitem__(self, which: Any) -> "WeightedRows":
+    def __getitem__(self, which: Any) -> Self:
         shares = self.shares[which]
         return replace(self, X=self.X[which], y=self.y[which], shares=shares / shares.sum())
 
@@ -33,81 +30,81 @@ class WeightedRows:
             return self.y[None]
         return (np.arange(self.n_classes)[:, None] == self.y) - 1 / self.n_classes
 
+    def distinct(self, seed: int) -> Self:
+        """Copies merged into one heavier row, in a random order that ignores the one they came in.
 
-@dataclass(frozen=True)
+        So a weight of 2 is a repeated row, and a row cannot vouch for its own copy when left out.
+        Rows with one target are copies if they agree to one part in 4,096 of each column's range.
+        """
+        cells = self.X - self.X.min(axis=0)
+        cells *= 4096 / cells.max(axis=0).clip(1e-300)
+        cells += 2.0**52  # This leaves the nearest whole number in a float's low bits.
+        odd = 2 * np.random.default_rng(seed).integers(2**62, size=cells.shape[1] + 2) + 1
+        bits = (self.y + 0.0).view(np.int64)  # Adding 0 turns −0 into 0.
+        hashes = cells.view(np.int64) @ odd[2:] + (bits ^ (bits >> 32)) * odd[1]
+        hashes = (hashes ^ (hashes >> 32)) * odd[0]
+        _, first, copies = np.unique(hashes, return_index=True, return_inverse=True)
+        return replace(self, shares=np.bincount(copies, self.shares)[copies])[first]
+
+    def thinned(self, losses: np.ndarray, count: float) -> Self:
+        """Up to `count` rows that stand for all: half drawn by share, and half by share of loss.
+
+        A row with chance p counts 1/p times, so means are unbiased, and an extreme is always kept.
+        """
+        pulls = self.shares * (1 + losses / (self.shares @ losses or 1)) / 2
+        chances = np.minimum(count * pulls, 1)
+        drawn = np.diff(np.floor(chances.cumsum()), prepend=0) > 0
+        return replace(self, shares=self.shares / chances)[drawn]
+
+
 class Basis:
-    """f at the rows is θ @ features.T. The features are uncorrelated, so ridge fits are free."""
+    """f at the rows is θ @ features. The features are uncorrelated, so ridge fits are free.
 
-    pivots: np.ndarray  # the numbers of the rows that make the dictionary
-    points: np.ndarray
-    features: np.ndarray  # (rows, coordinates)
-    spectrum: np.ndarray  # each feature's mean square
-    penalised: np.ndarray  # 1 for each coordinate, but 0 for an intercept
-    to_weights: np.ndarray  # (points, coordinates)
-    to_intercept: np.ndarray  # (coordinates,)
+    The last coordinate is the intercept, which has no penalty. Without one, its feature is 0.
+    """
 
-    @classmethod
-    def of(
-        cls, settings: Settings, rows: WeightedRows, gap: float, intercept: bool = False
-    ) -> "Basis":
-        """The dictionary grows until it is full, or no row is a squared distance `gap` from it."""
-        pivots, whitener = _pivoted_cholesky(settings, rows.X, gap)
-        points, size = rows.X[pivots], len(pivots)
-        precision = np.float32 if len(rows.X) * size > LARGE else np.float64
-        features = np.ones((len(rows.X), size + intercept), precision)
-        blocks = [slice(start, start + BLOCK) for start in range(0, len(rows.X), BLOCK)]
-        means, moments = np.zeros(size), np.zeros((size, size))
-        for block in blocks:
-            features[block, :size] = whitened = gram(settings, rows.X[block], points) @ whitener
-            means += intercept * rows.shares[block] @ whitened
-            whitened *= np.sqrt(rows.shares[block, None])
-            moments += whitened.T @ whitened
-        spectrum, axes = np.linalg.eigh(moments - np.outer(means, means))
-        for block in blocks:
-            features[block, :size] = (features[block, :size] - means) @ axes
-        constant = np.ones(int(intercept))
-        return cls(
-            pivots,
-            points,
-            features,
-            spectrum=np.r_[np.maximum(spectrum, 1e-14 * spectrum[-1]).clip(1e-30), constant],
-            penalised=np.r_[np.ones(size), 0 * constant],
-            to_weights=np.c_[whitener @ axes, np.zeros((size, len(constant)))],
-            to_intercept=np.r_[-means @ axes, constant],
-        )
+    def __init__(self, settings: Settings, rows: WeightedRows, intercept: bool = False) -> None:
+        self.pivots, whitener = _pivoted_cholesky(settings, rows.X)
+        self.points = rows.X[self.pivots]
+        bumps, roots = gram(settings, rows.X, self.points), np.sqrt(rows.shares)[:, None]
+        self._means = intercept * rows.shares @ bumps
+        bumps -= self._means
+        bumps *= roots
+        spectrum, axes = np.linalg.eigh(whitener @ (bumps.T @ bumps) @ whitener.T)
+        self._to_weights = np.c_[whitener.T @ axes, np.zeros(len(axes))]
+        self.features = (np.divide(bumps, roots, out=bumps) @ self._to_weights).T
+        self.features[-1] = intercept
+        self.spectrum = np.r_[spectrum.clip(1e-14 * abs(spectrum[-1]) + 1e-30), 1]  # mean squares
+        self.penalised = np.r_[np.ones(len(axes)), 0]
 
-    def model(self, settings: Settings, theta: np.ndarray) -> Model:
-        """f, without its intercept."""
-        return Model(settings, self.points, self.to_weights @ theta.T, self.pivots)
-
-    def scores(self, theta: np.ndarray) -> np.ndarray:
-        """f at the rows, as (outputs, rows)."""
-        return (theta.astype(self.features.dtype) @ self.features.T).astype(float, copy=False)
-
-    def project(self, values: np.ndarray) -> np.ndarray:
-        """The transpose of `scores`."""
-        return (values.astype(self.features.dtype) @ self.features).astype(float, copy=False)
+    def model(self, settings: Settings, theta: np.ndarray) -> tuple[Model, float]:
+        """f, and its intercept."""
+        weights = self._to_weights @ theta.T
+        intercept = theta[0, -1] - self._means @ weights[:, 0]
+        return Model(settings, self.points, weights, self.pivots), float(intercept)
 
     def ridge_fit(self, rows: WeightedRows, ridge: float) -> np.ndarray:
         """The θ with the least E(f − target)² + λ/2 ‖f‖²."""
-        return self.project(rows.shares * rows.targets) / self.curvature(ridge)
+        return rows.shares * rows.targets @ self.features.T / self.curvature(ridge)
 
     def curvature(self, ridge: float | np.ndarray) -> np.ndarray:
-        """Half the second derivative of E(f − y)² + λ/2 ‖f‖² along each coordinate."""
+        """Half the second derivative of that objective along each coordinate."""
         return self.spectrum + ridge / 2 * self.penalised
 
 
-def _pivoted_cholesky(settings: Settings, X: np.ndarray, gap: float) -> tuple[np.ndarray, ...]:
-    """Pick from the first rows, each time the one furthest from the span of those picked.
+def _pivoted_cholesky(settings: Settings, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Pick from the first rows the furthest from the span of those picked, until all are within ε.
 
-    Returns them, and the matrix that makes their bumps orthonormal.
+    Returns their numbers, and the matrix that makes their bumps orthonormal.
     """
     candidates = X[: settings.max_points + min(2 * settings.max_points, 500)]
     similarities = gram(settings, candidates, candidates)
     norms = similarities.diagonal()
-    least = max(gap * np.median(norms), 1e-13 * norms.max())
+    if not np.isfinite(norms.sum()):
+        raise ValueError(f"The kernel overflows on these rows. Lower degree={settings.degree}.")
+    least = max(settings.compression_budget**2 * np.median(norms), 1e-11 * norms.max())
     factor, order, rank, _ = lapack.dpstrf(similarities, tol=least, lower=True)
     if not rank:  # Every bump is 0.
         return np.zeros(1, int), np.zeros((1, 1))
     size = min(rank, settings.max_points)
-    return order[:size] - 1, lapack.dtrtri(np.tril(factor[:size, :size]), lower=True)[0].T
+    return order[:size] - 1, lapack.dtrtri(np.tril(factor[:size, :size]), lower=True)[0]
