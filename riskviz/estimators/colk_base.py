@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from riskviz.estimators import base
 from riskviz.estimators.colk_choices import Findings, Request
 from riskviz.learn.colk import COLK, Learner, Model, Settings
-from riskviz.settings import COUNT, FLAG, POSITIVE, Domain
+from riskviz.settings import COUNT, FLAG, POSITIVE, Domain, Setting
 
 _RELEVANCE = Domain(
     "one number above 0 for each feature",
@@ -34,6 +34,7 @@ class COLKEstimator(base.OnlineEstimator):
     loss: str
     random_state: Any
     _learner: Learner
+    _seen: int  # the rows of a stream since its warm-up began; 0 after `fit`
     _request: Request
     _found: Findings
     _scaling: tuple[np.ndarray, np.ndarray]  # x ↦ (x − centre)/scale
@@ -41,7 +42,7 @@ class COLKEstimator(base.OnlineEstimator):
     _range: tuple[np.ndarray, np.ndarray]  # each feature's least and greatest value so far
 
     def _keep(self, arguments: dict[str, Any]) -> None:
-        vars(self).update({name: arguments[name] for name in self._rules})
+        self.__dict__.update({name: arguments[name] for name in self._rules})
 
     def _requested(self) -> Request:
         request = Request(**{name: getattr(self, name) for name in (*self._rules, "loss")})
@@ -52,7 +53,7 @@ class COLKEstimator(base.OnlineEstimator):
     def _publish(self, settings: Settings, passes: int) -> None:
         """Set `step_size_` and the like: the value in use of each parameter that can be "auto"."""
         for name, rule in self._rules.items():
-            if name in COLK and getattr(rule, "domain", rule).holds("auto"):
+            if isinstance(rule, Setting) and rule.domain.holds("auto"):
                 setattr(self, f"{name}_", getattr(settings, name))
         self.relevance_, self.n_passes_ = self._found.relevance, passes
 
@@ -123,4 +124,4 @@ class COLKEstimator(base.OnlineEstimator):
         state["_scaling"] = state["_scaling"] or (0 * ones, ones)
         state["_target_scaling"] = state.pop("intercept_", 0.0), state.pop("_target_scale", 1.0)
         state["_recent"] = np.column_stack([X, y, np.ones(len(y))])
-        return {"n_passes_": 1, "_seen": len(y) or None, "_heaviest": 0.0} | state
+        return {"n_passes_": 1, "_seen": len(y), "_heaviest": 0.0} | state

@@ -52,8 +52,9 @@ class Request(SimpleNamespace):
             or (self.loss == "huber" and self.huber_width == "auto")
         )
 
-    def first_findings(self, rows: int, features: int, n_classes: int) -> Findings:
+    def first_findings(self, X: np.ndarray, n_classes: int) -> Findings:
         """What needs no search."""
+        rows, features = X.shape
         relevance = (1.0,) * features if self.relevance == "auto" else self.relevance
         if len(relevance) != features:
             raise ValueError(f"relevance must have {features} numbers, one for each feature.")
@@ -62,12 +63,12 @@ class Request(SimpleNamespace):
 
     def settings(self, found: Findings, **chosen: Any) -> Settings:
         """What is given, then what is chosen, then what was found."""
-        values = vars(found) | {"huber_width": 1.5 * found.noise, "tilt": -1 / (9 * found.noise**2)}
+        noise = found.noise
+        values: Any = vars(found) | {"huber_width": 1.5 * noise, "tilt": -1 / (3 * noise) ** 2}
         if self.loss == "huber":  # It says that the largest losses are not to be prepared for.
             values |= {"risk_weight": 0.0, "risk_cap": 1.0 if self.risk == "semivariance" else None}
         if self.is_mild and (self.step_size == "auto" or self.standardize):
-            eta = 0.1 if self.takes_steps else 0.03 / found.noise**2
-            values |= {"risk_weight": eta, "risk_cap": 0.1}
+            values |= {"risk_weight": 0.1 if self.takes_steps else 0.03 / noise**2, "risk_cap": 0.1}
         values |= chosen | {name: value for name, value in vars(self).items() if value != "auto"}
         return Settings(**{k: v for k, v in values.items() if k in COLK}, when_full="drop_cheapest")
 

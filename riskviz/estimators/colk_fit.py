@@ -22,8 +22,6 @@ _warn = partial(warnings.warn, category=ConvergenceWarning)
 
 
 class TableCOLK(COLKEstimator):
-    _seen: int | None  # the rows of a stream since its warm-up began; None after `fit`
-
     @base.all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Start afresh. Solve for the optimum, or with `step_size` or `n_passes`, take steps."""
@@ -32,7 +30,7 @@ class TableCOLK(COLKEstimator):
         X, y, weights = self._weighted(X, y, sample_weight, stream=False)
         if not len(X):
             raise ValueError("sample_weight and class_weight leave every row a weight of zero.")
-        self._request, self._seen = self._requested(), None
+        self._request, self._seen = self._requested(), 0
         self._recent = np.empty((0, X.shape[1] + 2))  # a stream's latest X, targets and weights
         self._start(X, y, weights, solve=not self._request.takes_steps)
         if self._request.takes_steps:
@@ -62,7 +60,7 @@ class TableCOLK(COLKEstimator):
 
     def _start(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray, *, solve: bool) -> None:
         """Fix the scaling and the automatic settings. The learner is at the optimum, or at 0."""
-        request, stream = self._request, self._seen is not None
+        request, stream = self._request, self._seen > 0
         rows = WeightedRows(X, y, weights / weights.sum(), len(getattr(self, "classes_", ())))
         self._range = X.min(axis=0), X.max(axis=0)
         # A solve would magnify the rounding that tells repeated rows from weighted ones.
@@ -75,7 +73,7 @@ class TableCOLK(COLKEstimator):
         elif request.needs_search:
             found = TableSolver(request, rows.distinct(self._seed())).found
         else:
-            found = request.first_findings(*X.shape, rows.n_classes)
+            found = request.first_findings(X, rows.n_classes)
         self._found, self._scaling = found, (self._scaling[0], self._scaling[1] / found.relevance)
         settings = request.step_settings(found, rows.X, stream=stream or solve)
         self._publish(settings, passes=0 if solve else 1)

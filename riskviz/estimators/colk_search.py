@@ -89,8 +89,9 @@ def fit_ridge(basis: Basis, rows: WeightedRows, guard_tail: bool) -> tuple[float
     shares, gains = rows.shares, 1 / basis.curvature(ridges[:, None])
     left_out = shares.clip(max=max(1 / FEWEST_ROWS, shares.min()))
     kept = np.maximum(1 - left_out * (gains @ basis.features**2), 1e-9)
-    fits = (basis.features @ (shares * target) * gains @ basis.features for target in rows.targets)
-    losses = sum(((y - fit) / kept) ** 2 for y, fit in zip(rows.targets, fits, strict=True)) + 1e-18
+    losses = np.full(kept.shape, 1e-18)  # (ridges, rows)
+    for y in rows.targets:
+        losses += ((y - basis.features @ (shares * y) * gains @ basis.features) / kept) ** 2
     # A few wild rows can decide a narrow win, so a larger ridge gets half a standard error's grace.
     means = losses @ shares
     gaps = losses - losses[means.argmin()]

@@ -23,8 +23,6 @@ STALE = 1.4  # If their errors have grown by this factor, a new warm-up begins w
 
 
 class StreamingCOLK(TableCOLK):
-    _seen: int
-
     @base.all_or_nothing
     def partial_fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
@@ -41,7 +39,7 @@ class StreamingCOLK(TableCOLK):
             if not (request.standardize or request.needs_search):  # There is nothing to warm up.
                 self._seen = WARM_UP
                 self._start(X[:1], y[:1], weights[:1], solve=False)
-        elif self._seen is None or request != self._request:
+        elif not self._seen or request != self._request:
             self._retune(request)
         elif len(rows) > 1 or self._seen < WARM_UP or (self._seen + 1) % WARM_UP == 0:
             self._learner = self._learner.copy()  # One plain step is all or nothing by itself.
@@ -102,7 +100,7 @@ class StreamingCOLK(TableCOLK):
         for name in _FIXED:
             if getattr(request, name) != getattr(self._request, name):
                 raise ValueError(f"{name} cannot change during a stream. Call fit, or use a clone.")
-        if self._seen is None:
+        if not self._seen:
             self._seen, self._heaviest = WARM_UP, 0.0
         if self._found.noise == 1:  # There was no search, but the losses so far tell the noise.
             self._found = replace(self._found, noise=abs(model.mean_loss) ** 0.5 or 1.0)

@@ -72,10 +72,7 @@ def solve(
         move = minimize(objective, origin, jac=True, method="L-BFGS-B", options=options).x
         return start + strides * move[:-1].reshape(start.shape)
 
-    theta = basis.ridge_fit(guesses, s.ridge)
-    if s.loss == "hinge" or s.risk == "cvar":  # Rounder corners find the way faster.
-        theta = descend(theta, 0, 10 * BLUR)
-    theta, price = descend(theta, 0, BLUR), 0.0
+    theta, price = descend(basis.ridge_fit(guesses, s.ridge), 0, BLUR), 0.0
     if limit is not None and cvar(losses_at(theta), a, shares) > limit:
         # Rounded corners keep the classes' order where scores tie, but cost CV@R above f = 0's 1.
         blur, too_low, price = min(max(abs(limit - 1) / 2, 0.005), 0.1), 0.003, 30.0

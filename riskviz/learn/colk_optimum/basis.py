@@ -104,7 +104,5 @@ def _pivoted_cholesky(settings: Settings, X: np.ndarray) -> tuple[np.ndarray, np
         raise ValueError(f"The kernel overflows on these rows. Lower degree={settings.degree}.")
     least = max(settings.compression_budget**2 * np.median(norms), 1e-11 * norms.max())
     factor, order, rank, _ = lapack.dpstrf(similarities, tol=least, lower=True)
-    if not rank:  # Every bump is 0.
-        return np.zeros(1, int), np.zeros((1, 1))
-    size = min(rank, settings.max_points)
+    size = min(max(rank, 1), settings.max_points)  # The rank is 0 if every bump is.
     return order[:size] - 1, lapack.dtrtri(np.tril(factor[:size, :size]), lower=True)[0]
