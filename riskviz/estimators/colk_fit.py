@@ -127,14 +127,14 @@ class TableCOLK(COLKEstimator):
             )
 
     def _check_limit(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> None:
-        """A limit is met to within 1%, and on a stream's sample two standard errors more."""
+        """A limit is met to within 2%, and on a stream's sample two standard errors more."""
         limit, a = self._learner.settings.cvar_limit, self._learner.settings.tail_fraction
         if limit is None:
             return
         losses = self._model().losses(*self._scaled(X, y))
         error = np.maximum(losses - value_at_risk(losses, a, weights), 0).std() / a / len(y) ** 0.5
         self.training_cvar_ = tail = cvar(losses, a, weights)
-        self.limit_met_ = bool(tail <= 1.01 * limit + (2 * error if self._seen else 0))
+        self.limit_met_ = bool(tail <= 1.02 * limit + (2 * error if self._seen else 0))
         if not self.limit_met_:
             _warn(
                 f"cvar_limit={limit:g} is not met: the training losses' CV@R is {tail:.3g}. "

@@ -5,7 +5,7 @@ estimator starts over on them. So the model depends on the rows, and not on how 
 """
 
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -71,12 +71,14 @@ class StreamingCOLK(TableCOLK):
     def _learn(self, rows: np.ndarray) -> None:
         X, y, weights = _columns(rows)
         low, high = self._range
-        if np.count_nonzero((low > X) | (high < X)):
+        if self._request.standardize and np.count_nonzero((low > X) | (high < X)):
             self._range = np.minimum(low, X.min(axis=0)), np.maximum(high, X.max(axis=0))
-        if self._request.step_size == "auto":  # That step is safe for a weight of at most 1.
+        if self._heaviest <= 1 and not np.count_nonzero(weights - 1):
+            self._heaviest, weights = 1.0, None
+        elif self._request.step_size == "auto":  # That step is safe for a weight of at most 1.
             heaviest = np.maximum(np.maximum.accumulate(weights), self._heaviest)
             self._heaviest, weights = float(heaviest[-1]), weights / heaviest
-        self._learner.learn(*self._scaled(X, y), weights if np.count_nonzero(weights - 1) else None)
+        self._learner.learn(*self._scaled(X, y), weights)
 
     def _start_over(self) -> None:
         X, y, weights = _columns(self._recent)
@@ -114,6 +116,6 @@ class StreamingCOLK(TableCOLK):
         self._publish(settings, passes=self.n_passes_)
 
 
-def _columns(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _columns(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, Any]:
     """X, the targets and the weights."""
     return rows[:, :-2], rows[:, -2], rows[:, -1]

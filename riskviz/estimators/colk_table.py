@@ -87,6 +87,8 @@ class TableSolver:
         request, rows = self.request, self.rows
         if len(rows.y) > WHOLE_ROWS:
             losses = (self._errors(rows) ** 2).sum(axis=0)
+            if request.distrusts_targets:  # A corrupt target tells no more than any other.
+                losses = losses.clip(max=(2 * self.found.noise) ** 2)
             rows = rows.thinned(losses, (WHOLE_ROWS * len(losses)) ** 0.5)
         guesses, errors = rows, self._errors(rows)[0]
         if request.distrusts_targets:  # All rows count again, but the start is the trimmed fit.

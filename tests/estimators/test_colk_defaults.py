@@ -119,6 +119,18 @@ def test_corrupt_targets_at_most_double_the_error(settings, share, sides, sizes,
     assert max(corrupt) < 2 * clean
 
 
+def test_corrupt_targets_do_not_crowd_a_thinned_table():
+    errors = []
+    for seed in range(100, 104):
+        X, y = curve(30_000, seed)
+        off = np.random.default_rng(seed + 1000).choice(
+            [-1e4, 0, 1e4], 30_000, p=[0.025, 0.95, 0.025]
+        )
+        errors.append([curve_error(COLKRegressor(loss="huber").fit(X, t)) for t in (y, y + off)])
+    clean, corrupt = np.mean(errors, axis=0)
+    assert corrupt < 2 * clean
+
+
 def test_skewed_noise_leaves_the_mean_unbiased():
     X, _ = curve(3000)
     y = true_curve(X) + np.random.default_rng(100).exponential(0.3, 3000)
