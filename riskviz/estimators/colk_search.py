@@ -41,7 +41,7 @@ def fit_kernel(
     starts = [np.log([2 / count, narrow] + [1] * X.shape[1]) / strides for narrow in (0.75, 3, 10)]
     start = min(starts, key=lambda position: cost(position)[0])
     bounds = [(math.log(least_ridge) / 2, 2)] + [(-8, 8)] * (1 + X.shape[1])
-    logs = strides * minimize(cost, start, jac=True, bounds=bounds, options={"maxfun": 8}).x
+    logs = strides * minimize(cost, start, jac=True, bounds=bounds, options={"maxfun": 12}).x
     level = logs[2:].mean()  # The relevances' geometric mean is to be 1.
     ridge, narrowing = math.exp(logs[0]), math.exp(logs[1] + level)
     return usual / narrowing, np.exp(logs[2:] - level), count * ridge / 2
