@@ -96,5 +96,5 @@ def fetch_lidar() -> Path:
     wrong_file = " The file there now is not that one." if os.path.exists(path) else ""
     raise DataUnavailableError(
         f"The LIDAR data could not be downloaded. To supply it, save {LIDAR_URL} as {path}, "
-        f"still compressed.{wrong_file} The Engel and penguin data work offline."
+        f"still compressed.{wrong_file}"
     )

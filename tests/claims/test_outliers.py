@@ -267,8 +267,8 @@ def test_offline_the_page_says_how_to_supply_lidar_and_shows_engel(monkeypatch):
 
     monkeypatch.setattr(real, "lidar", unavailable)
     offline, engel = (page(view="real", data_set=name, seed=999) for name in ("lidar", "engel"))
-    assert "Save it as lidar.txt.gz." in offline.notice and not engel.notice
-    assert offline.sentence == engel.sentence and real.CREDITS["engel"] in engel.sentence
+    assert "fetch_lidar() says how to supply it" in offline.notice and not engel.notice
+    assert offline.scores == engel.scores and real.CREDITS["engel"] in offline.sentence
 
 
 def test_an_added_outlier_pulls_polk_most_and_colk_least():

@@ -19,6 +19,11 @@ DATA_SET = Choice(
     f"LIDAR, downloaded on first use: {real.CREDITS['lidar']} Bundled: {real.CREDITS['engel']}",
     {"lidar": "LIDAR", "engel": "Engel's households"},
 )
+# The error itself names the server's folders, which are no visitor's business.
+OFFLINE = (
+    "LIDAR could not be downloaded, so Engel's data stand in. "
+    "In Python, riskviz.data.real.fetch_lidar() says how to supply it."
+)
 AXES = {"lidar": ("range", "log ratio"), "engel": ("rank of income", "log food spending")}
 
 
@@ -58,15 +63,16 @@ def run(settings: Settings) -> tuple[fit.Comparison, str]:
     chosen = (settings[name] for name in ("data_set", "seed", "outlier_share", "outlier_size"))
     try:
         return fit.compare(settings, real_task(*chosen)), ""
-    except real.DataUnavailableError as problem:
-        return run(settings | {"data_set": "engel"})[0], f"Showing Engel's data instead. {problem}"
+    except real.DataUnavailableError:
+        return run(settings | {"data_set": "engel"})[0], OFFLINE
 
 
 def draw(result: tuple[fit.Comparison, str], frame: int) -> Picture:
     comparison, trouble = result
     picture, credit = fit.draw(comparison, frame), real.CREDITS[comparison.settings["data_set"]]
+    sentence = "" if trouble else picture.sentence  # There is room for only one of them.
     notice = f"{picture.notice} {trouble}".strip()
-    return replace(picture, sentence=f"{picture.sentence} Data: {credit}", notice=notice)
+    return replace(picture, sentence=f"{sentence} Data: {credit}".strip(), notice=notice)
 
 
 VIEW = replace(
