@@ -74,13 +74,14 @@ def interact_seconds(browser, figures):
     with tempfile.TemporaryDirectory() as folder:
         notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(INTERACT)])
         nbformat.write(notebook, Path(folder, "peer.ipynb"))
-        options = ["--Voila.ip=127.0.0.1", f"{folder}/peer.ipynb"]
+        options = ["--Voila.ip=127.0.0.1", "--preheat_kernel=True", f"{folder}/peer.ipynb"]
         with driving.serving("voila", *options, stderr=subprocess.DEVNULL) as server:
             page = driving.new_page(browser)
-            for _ in range(3):  # Output widgets sometimes hang Voila
+            for _ in range(8):  # Output widgets sometimes hang Voila
                 page.goto(server.url, wait_until="commit")
                 with contextlib.suppress(BrowserTimeout):
                     page.wait_for_selector(".js-plotly-plot", timeout=20_000)
+                    page.wait_for_selector(".noUi-handle", timeout=20_000)
                     break
             seconds = median(page.evaluate(REPAINTS, [MOVES, figures]))
             driving.close_page(page)

@@ -21,7 +21,7 @@ def tour(page):
 
     def slide(label, key, stops):
         for _ in range(stops):
-            after(lambda: page.get_by_role("slider", name=label).press(key))
+            after(lambda: page.get_by_role("slider", name=label, exact=True).press(key))
             yield 220
         yield 900
 
@@ -29,23 +29,28 @@ def tour(page):
         driving.choose(page, "lessons", list(lessons.catalogue()).index(name), name)
         yield 1200
 
-    page.add_style_tag(content=".rv-help { display: none }")
-    yield 1500
+    page.add_style_tag(content=".rv-definition { display: none }")
+    yield 1800
+    yield from slide("τ tilt", "ArrowRight", 13)
+    yield from lesson("regions")
     last = page.evaluate("drawn.scene.frames") - 1
-    for frame in (1, 2, 4, 6, 9, 13, 18, 25, 35, last):
+    for frame in (6, 9, 13, 18, 25, 35, last):
         after(lambda frame=frame: page.get_by_label("Training time").fill(str(frame)))
         yield 200
-    yield from slide("ε compression budget", "ArrowLeft", 6)
+    yield from slide("ε compression budget", "ArrowLeft", 5)
     yield from lesson("convergence")
-    yield from slide("β step size", "ArrowRight", 5)
-    yield from lesson("outliers")
-    yield from slide("outlier share", "ArrowRight", 6)
+    yield from slide("β step size", "ArrowRight", 4)
+    page.get_by_role("button", name="Read").click()
+    page.wait_for_function("drawn.scene.chapter")
+    page.locator(".rv-chapter > section").nth(2).evaluate("section => section.scrollIntoView()")
+    page.wait_for_function("drawn.scene.section === 2")
+    yield 2500
 
 
 def main():
     pictures, holds = [], []
     with driving.serving("riskviz") as server, driving.chromium() as browser:
-        page = driving.open_page(driving.new_page(browser), f"{server.url}?lesson=regions")
+        page = driving.open_page(driving.new_page(browser), f"{server.url}?lesson=outliers")
         for hold in tour(page):
             picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
             picture.thumbnail((WIDTH, WIDTH), Image.Resampling.LANCZOS)
