@@ -37,7 +37,7 @@ def page():
             lines.append("\nThe sliders, defaults and ranges follow the table and the learner.")
             header = header[:3]
         rows = [
-            [f"`{p.name}`", p.label, p.help, f"`{p.encode(p.default)}`", p.domain]
+            [f"`{p.name}`", p.label, p.help, f"`{p.encode(p.default)}`", p.domain.words]
             for p in parameters(name)
         ]
         lines.append("")

@@ -7,7 +7,7 @@ from typing import Any
 _HOMES = {
     "show": "ui.app",
     "dashboard": "ui.app",
-    "figures": "lessons",
+    "figures": "ui.downloads",
     "cvar": "learn.risk",
     "value_at_risk": "learn.risk",
     "read_table": "data.tables",

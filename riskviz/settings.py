@@ -11,7 +11,7 @@ ValueError: step_size must be a finite number above 0, not 0.
 import math
 import reprlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
@@ -30,6 +30,15 @@ class Domain:
         """The same domain, with a word such as "auto", or None."""
         other = one_of(word)
         return Domain(f"{self.words}, or {word!r}", lambda v: other.holds(v) or self.holds(v))
+
+    def listed(self, words: str, fewest: int, most: float) -> "Domain":
+        """Lists of such values."""
+
+        def holds(values: Any) -> bool:
+            is_list = isinstance(values, Collection) and not isinstance(values, str)
+            return is_list and fewest <= len(values) <= most and all(map(self.holds, values))
+
+        return Domain(f"a list of {words} {self.words}", holds)
 
     def check(self, name: str, value: Any) -> Any:
         """The value, or a ValueError that names the setting."""
@@ -50,8 +59,9 @@ def numbers(words: str, holds: Callable[[Any], bool], kind: type = Real) -> Doma
 
 
 def one_of(*choices: str | None) -> Domain:
-    words = f"one of {', '.join(map(repr, choices))}"
-    return Domain(words, lambda v: isinstance(v, str | None) and v in choices)
+    words = f"one of {', '.join(map(repr, choices[:12]))}{', …' if choices[12:] else ''}"
+    known = set(choices)
+    return Domain(words, lambda v: isinstance(v, str | None) and v in known)
 
 
 FINITE = numbers("a finite number", lambda v: True)

@@ -16,10 +16,10 @@ import pytest
 
 import riskviz
 from riskviz import lessons
-from riskviz.lessons.kit import Choice, Figure, Lesson, Number, marks
+from riskviz.lessons.kit import Choice, Figure, Lesson, Number, Picture, marks
 from riskviz.lessons.kit.ghosts import with_ghosts
-from riskviz.lessons.kit.lesson import combine
 from riskviz.lessons.kit.spreadsheet import figure_csv
+from riskviz.ui.session import Session
 
 LESSONS = {name: lessons.load(name)[0] for name in lessons.catalogue()}
 VIEWS = [(name, view.name) for name, lesson in LESSONS.items() for view in lesson.views]
@@ -57,7 +57,8 @@ class Page:
         """With the first picture that the study gives: whole studies would take too long."""
         study = self.view.study
         steps = study.run(self.run) if study and not study.button else ()
-        return combine(self.picture(frame), next((s.picture for s in steps if s.picture), None))
+        first = next((step.picture for step in steps if step.picture), Picture({}, ""))
+        return self.picture(frame).plus(first)
 
 
 def opened(name, view):
@@ -94,7 +95,7 @@ def assert_real_numbers(figure, where):
 @every_view
 def test_the_default_page_is_whole_and_valid_plotly(name, view):
     page = opened(name, view)
-    picture = page.lesson.picture(page.settings)
+    picture = Session(page.lesson, page.settings).finished().picture()
     assert_sound(picture, page.settings)
     if not (page.view.study and page.view.study.button):
         assert set(picture.panels) == set(" ".join(page.view.grid).split())
@@ -198,7 +199,7 @@ def test_the_controls_solve_each_challenge_and_no_preset_does(name):
         asked = (each.settings for each in page.view.predictions)
         for preset in ({}, *presets, *asked):
             assert not challenge.solved(page.changed(preset).run), (challenge.text, preset)
-        assert all(goal.text for goal in challenge.goals(page.run))
+        assert all(goal.text for goal in challenge.judge(page.run))
 
 
 @pytest.mark.parametrize("name", LESSONS)

@@ -16,7 +16,7 @@ from riskviz.lessons.kit import Figure
 from riskviz.lessons.kit.parameters import MAX_POINTS
 from riskviz.ui import scene
 from riskviz.ui.session import Session
-from riskviz.ui.upload import Upload
+from riskviz.ui.upload import IncomingFile
 from riskviz.ui.visit import Visit, opening
 from tests.driving import wait_until
 
@@ -205,7 +205,7 @@ def test_the_downloaded_python_draws_the_same_frame_and_pin(monkeypatch):
     script, shown = visitor.download().decode(), []
     monkeypatch.setattr("plotly.graph_objects.Figure.show", lambda figure: shown.append(figure))
     exec(script, {})
-    panels = [p for p in scene.shown(visitor.session)[0].panels.values() if isinstance(p, Figure)]
+    panels = [p for p in visitor.session.picture().panels.values() if isinstance(p, Figure)]
     for figure, panel in zip(shown, panels, strict=True):
         for theirs, ours in zip(figure.data, panel.traces, strict=True):
             np.testing.assert_array_equal(theirs.y, ours["y"])
@@ -231,7 +231,7 @@ def test_a_figures_csv_is_marked_for_excel_and_lists_the_pin():
 
 
 def test_an_upload_is_whole_or_refused():
-    upload = Upload()
+    upload = IncomingFile()
     assert upload.add(0, 4, b"ab") is None
     assert upload.add(2, 4, b"cd") == b"abcd"
     with pytest.raises(ValueError, match="did not arrive"):

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 Seed = int | Sequence[int]
-Rows = Sequence[float] | np.ndarray
 REPEAT = 60  # An added point comes round once in this many steps.
 
 
@@ -31,12 +30,12 @@ class Samples:
 
     def with_points(self, points: Sequence[Sequence[float]]) -> "Samples":
         """These samples, with the (x, y) of each point `recurring` among them."""
-        added = [point[0] for point in points], [point[1] for point in points]
-        return Samples(*recurring(self.x, self.y, *added))
+        x, y, _ = np.reshape(points, (-1, 3)).T
+        return Samples(*recurring(self.x, self.y, x, y))
 
 
 def recurring(
-    X: np.ndarray, y: np.ndarray, added_X: Rows, added_y: Rows
+    X: np.ndarray, y: np.ndarray, added_X: np.ndarray, added_y: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """A stream in which each added row takes one step in `REPEAT`, or all of them a third.
 

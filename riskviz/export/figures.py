@@ -1,6 +1,5 @@
 """A view, precomputed along the one thing that can move in it: a slider, or its frames."""
 
-from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
@@ -69,8 +68,6 @@ def _along_slider(
 
 def _still(session: Session) -> scene.Scene:
     """The scene with its study finished and every control fixed."""
-    if session.view.study and session.progress is None:
-        session.record(deque(session.view.study.run(session.run), maxlen=1)[0])
-    whole = scene.compose(session)
+    whole = scene.compose(session.finished())
     fixed = [control | {"kind": "fixed", "options": []} for control in whole["controls"]]
     return whole | LEFT_OUT | {"controls": fixed, "query": links.write(session)}

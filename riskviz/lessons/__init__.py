@@ -4,13 +4,9 @@ import pkgutil
 from functools import cache
 from importlib import import_module
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from riskviz.lessons.kit import Figure, Lesson, Settings
-from riskviz.lessons.kit.ghosts import with_ghosts
-
-if TYPE_CHECKING:
-    import plotly.graph_objects as go
+from riskviz.lessons.kit import Lesson, Settings
 
 
 @cache
@@ -33,27 +29,3 @@ def load(name: str, /, data: Any = None, **given: Any) -> tuple[Lesson, Settings
     if problems:
         raise ValueError(" ".join(problems))
     return lesson, settings
-
-
-def figures(
-    lesson: str, /, frame: int | None = None, pin: Settings | None = None, **settings: Any
-) -> "dict[str, go.Figure]":
-    """The plots that `show` would draw for these settings, as plotly figures by name.
-
-    `pin` holds the settings in which a pinned run differs.
-
-    >>> import riskviz
-    >>> type(riskviz.figures("convergence", seed=3).popitem()[1]).__name__
-    'Figure'
-    """
-    import plotly.graph_objects as go
-
-    loaded, checked = load(lesson, **settings)
-    picture = loaded.picture(checked, frame)
-    if pin is not None:
-        _, pinned, problems = loaded.resolve(checked | pin, checked)
-        if problems:
-            raise ValueError(" ".join(f"pin: {problem}" for problem in problems))
-        picture = with_ghosts(picture, loaded.picture(pinned, frame))
-    panels = picture.panels.items()
-    return {name: go.Figure(panel.spec()) for name, panel in panels if isinstance(panel, Figure)}

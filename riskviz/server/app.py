@@ -57,7 +57,7 @@ class Server(Voila):
         used = ("/api/kernels/", "/api/shutdown/", "/login")
         base = re.escape(self.base_url.rstrip("/"))
         return [
-            (f"{base}/?", handlers.Page),
+            (f"{base}/?", handlers.FirstPicture),
             (rf"{base}/riskviz/files/(\w+)/(.+)", handlers.File),
             (f"{base}/riskviz/kernel", handlers.Admission),
             (rf"{base}/riskviz/frame/([\w-]+)", handlers.Frame),

@@ -18,7 +18,7 @@ class Handler(JupyterHandler):
         return self.settings["voila"]
 
 
-class Page(Handler):
+class FirstPicture(Handler):
     @authenticated
     async def get(self) -> None:
         self.set_header("Cache-Control", "no-store")

@@ -48,7 +48,7 @@ class Provisioner(LocalProvisioner):
             self.process.kill()
 
 
-class Kernel(ServerKernelManager):
+class KernelManager(ServerKernelManager):
     kernel_spec = SPEC  # whatever is registered on this machine
 
     def __init__(self, **kwargs: Any) -> None:
@@ -64,7 +64,7 @@ class Kernels(AsyncMappingKernelManager):
     get_kernel: Any  # its kernels are asynchronous, which the base class's annotations do not say
 
     def __init__(self, **kwargs: Any) -> None:
-        super().__init__(kernel_manager_class=f"{__name__}.Kernel", **kwargs)
+        super().__init__(kernel_manager_class=f"{__name__}.KernelManager", **kwargs)
         self.context.set(zmq.MAX_SOCKETS, self.context.get(zmq.SOCKET_LIMIT))  # 1,023 by default
         self.waiting: list[str] = []
         self.visitors: set[str] = set()

@@ -25,7 +25,7 @@ MEASURES = ("mean_loss", "cvar", "score", "dictionary_size")
 FITS_A_BATCH = 64  # where a backend cannot hand back its results one by one
 
 Rows = tuple[ArrayLike, ArrayLike]
-Record = dict[str, Any]
+Fields = dict[str, Any]
 
 
 def sweep(
@@ -81,7 +81,7 @@ def start_sweep(
     seeds: int | Iterable[int],
     scoring_tail: float,
     n_jobs: int | None,
-) -> tuple[int, Generator[Record, None, None]]:
+) -> tuple[int, Generator[Fields, None, None]]:
     """The number of fits, and their records: seed by seed, the last setting changing fastest."""
     if not isinstance(grid, Mapping):
         raise ValueError("grid must be a dict, such as {'step_size': [0.01, 0.1]}.")
@@ -105,7 +105,7 @@ def start_sweep(
     return len(seeds) * len(cells), _run(jobs, n_jobs)
 
 
-def _run(jobs: Iterator[Any], n_jobs: int | None) -> Generator[Record, None, None]:
+def _run(jobs: Iterator[Any], n_jobs: int | None) -> Generator[Fields, None, None]:
     # The compiled loops release the GIL. They take writable arrays, hence copy-on-write.
     parallel = partial(Parallel, n_jobs, prefer="threads", mmap_mode="c")
     if not get_active_backend(prefer="threads")[0].supports_return_generator:
@@ -136,7 +136,7 @@ class _CellScorer:
         """Dask sends what is large to the cluster once, and what is small with every job."""
         return 8 * self.values
 
-    def record(self, cell: Record, seed: int) -> Record:
+    def record(self, cell: Fields, seed: int) -> Fields:
         measures, message = dict.fromkeys(MEASURES, math.nan), ""
         try:
             result = evaluate(self.fit(cell), *self.validation, self.scoring_tail)
@@ -146,7 +146,7 @@ class _CellScorer:
         return {**cell, "seed": seed, **measures, "diverged": bool(message), "message": message}
 
 
-def _fit_clone(model: Any, X: ArrayLike, y: ArrayLike, cell: Record) -> Any:
+def _fit_clone(model: Any, X: ArrayLike, y: ArrayLike, cell: Fields) -> Any:
     return clone(model).set_params(**clone(cell, safe=False)).fit(X, y)
 
 

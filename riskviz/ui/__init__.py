@@ -1,1 +1,1 @@
-"""Pages, links, downloads and the server."""
+"""A visitor's state, links and downloads, and the one widget."""

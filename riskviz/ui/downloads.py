@@ -1,16 +1,30 @@
-"""What a visitor takes away: a figure's numbers, a lesson's own files, or the page as Python."""
+"""What a visitor takes away: figures, their numbers, a lesson's files, or the page as Python."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from riskviz.lessons.kit import Figure
 from riskviz.lessons.kit.spreadsheet import figure_csv
-from riskviz.ui import scene
 from riskviz.ui.session import Session
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+
+def figures(lesson: str, /, **settings: Any) -> "dict[str, go.Figure]":
+    """The plots that `show` would draw for the same arguments, as plotly figures by name.
+
+    >>> type(figures("convergence", seed=3)["gap"]).__name__
+    'Figure'
+    """
+    import plotly.graph_objects as go
+
+    panels = Session.shown(lesson, **settings).finished().picture().panels.items()
+    return {name: go.Figure(panel.spec()) for name, panel in panels if isinstance(panel, Figure)}
 
 
 def file(session: Session, wanted: dict[str, Any]) -> tuple[str, bytes]:
     """The name and content of the wanted `panel` or `file`; with neither, of the script."""
-    picture, lesson = scene.shown(session)[0], session.lesson.name
+    picture, lesson = session.picture(), session.lesson.name
     if isinstance(figure := picture.panels.get(wanted.get("panel", "")), Figure):
         name, text = f"{lesson}-{wanted['panel']}.csv", figure_csv(figure)
     elif "file" in wanted:

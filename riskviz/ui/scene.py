@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from riskviz.course.typeset import equations, with_terms
-from riskviz.lessons.kit import Challenge, Custom, Figure, Picture, Prediction, Table
-from riskviz.lessons.kit.ghosts import with_ghosts
+from riskviz.lessons.kit import Challenge, Custom, Figure, Prediction, Table
 from riskviz.ui.controls import controls
 from riskviz.ui.session import Session
 
@@ -54,14 +53,14 @@ def of_settings(session: Session) -> Scene:
 
 
 def of_frame(session: Session) -> Scene:
-    picture, was = shown(session)
+    picture = session.picture()
     return {
         "frame": session.frame,
         "moment": picture.moment,
         "sentenceHtml": with_terms(picture.sentence),
         "notice": picture.notice,
         "scores": [
-            {"labelHtml": with_terms(score.label), "text": score.text, "was": was.get(score.label)}
+            {"labelHtml": with_terms(score.label), "text": score.text, "was": score.pinned}
             for score in picture.scores
         ],
         "panels": {name: pack(panel) for name, panel in picture.panels.items()},
@@ -69,16 +68,8 @@ def of_frame(session: Session) -> Scene:
     }
 
 
-def shown(session: Session) -> tuple[Picture, dict[str, str]]:
-    """The picture on the page, ghosts included, and the pinned run's scores."""
-    if session.pin is None:
-        return session.picture(), {}
-    pinned = session.view.draw(session.pin.run, session.frame)
-    return with_ghosts(session.picture(), pinned), {s.label: s.text for s in pinned.scores}
-
-
 def _challenge(challenge: Challenge, run: Any) -> dict[str, Any]:
-    goals = [{"text": goal.text, "met": bool(goal.met)} for goal in challenge.goals(run)]
+    goals = [{"text": goal.text, "met": bool(goal.met)} for goal in challenge.judge(run)]
     return {"html": with_terms(challenge.text), "text": challenge.text, "goals": goals}
 
 

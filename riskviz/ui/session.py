@@ -1,12 +1,13 @@
 """One visitor's state in one lesson."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from riskviz import lessons
 from riskviz.lessons.kit import Choice, Lesson, Picture, Progress, Settings, View
-from riskviz.lessons.kit.lesson import combine
+from riskviz.lessons.kit.ghosts import with_ghosts
 from riskviz.lessons.kit.parameters import MAX_POINTS
 
 KEPT_STUDIES = 20
@@ -39,7 +40,7 @@ class Session:
         if frame is not None:
             session.seek(session.view.frame.check(frame))
         if pin is not None:
-            session.pin_to(session.resolved(session.settings | pin)[1])
+            session.pin_to(session.resolved(session.settings | pin, "pin: ")[1])
         return session
 
     @property
@@ -49,10 +50,10 @@ class Session:
     def shows(self, control: str) -> bool:
         return self.only is None or control in self.only
 
-    def resolved(self, changes: Settings) -> tuple[Lesson, Settings]:
+    def resolved(self, changes: Settings, whose: str = "") -> tuple[Lesson, Settings]:
         lesson, settings, problems = self.lesson.resolve(changes, self.settings)
         if problems:
-            raise ValueError(" ".join(problems))
+            raise ValueError(whose + " ".join(problems))
         return lesson, settings
 
     def change(self, changes: Settings) -> None:
@@ -134,6 +135,18 @@ class Session:
         """How far the study has come with the current settings."""
         return self._studies.get(self.study_key)
 
+    @property
+    def study_is_due(self) -> bool:
+        """Whether the view has an unfinished study that starts unasked."""
+        study, progress = self.view.study, self.progress or Progress(0, 1)
+        return study is not None and not study.button and progress.done < progress.total
+
+    def finished(self) -> "Session":
+        """This session, once any study that is due has run to its end."""
+        if self.view.study and self.study_is_due:
+            self.record(deque(self.view.study.run(self.run), maxlen=1)[0])
+        return self
+
     def record(self, progress: Progress) -> None:
         earlier = self._studies.pop(self.study_key, progress)
         picture = progress.picture or earlier.picture
@@ -142,5 +155,10 @@ class Session:
             del self._studies[next(iter(self._studies))]
 
     def picture(self) -> Picture:
-        study = self.progress.picture if self.progress else None
-        return combine(self.view.draw(self.run, self.frame), study)
+        """What is on the page: the run, its study so far, and the pinned run's ghosts."""
+        picture = self.view.draw(self.run, self.frame)
+        if self.progress and self.progress.picture:
+            picture = picture.plus(self.progress.picture)
+        if self.pin:
+            picture = with_ghosts(picture, self.view.draw(self.pin.run, self.frame))
+        return picture

@@ -13,12 +13,6 @@ SETTLE_SECONDS = 0.3  # a slider that is still moving should not start one
 REPORT_SECONDS = 0.2
 
 
-def is_due(session: Session) -> bool:
-    """Whether the view has an unfinished study that starts unasked."""
-    study, progress = session.view.study, session.progress
-    return bool(study and not study.button and not (progress and progress.done == progress.total))
-
-
 def describe(session: Session, running: bool) -> dict[str, Any] | None:
     if (study := session.view.study) is None:
         return None
@@ -51,7 +45,7 @@ class Studies:
         """Stop a study that the settings have outrun, and start one that is due. Is one running?"""
         if self._started_for != (session, session.study_key):
             self.stop()
-        if is_due(session):
+        if session.study_is_due:
             self.start(session)
         return self._running is not None
 

@@ -1,7 +1,7 @@
 """Puts together a file that arrives in pieces, since a large message never arrives at all."""
 
 
-class Upload:
+class IncomingFile:
     def __init__(self) -> None:
         self._received = bytearray()
 

@@ -14,7 +14,7 @@ from riskviz.lessons.kit import Figure
 from riskviz.ui import downloads, links, scene, studies
 from riskviz.ui.place import Place
 from riskviz.ui.session import Session
-from riskviz.ui.upload import Upload
+from riskviz.ui.upload import IncomingFile
 
 Message = dict[str, Any]
 log = logging.getLogger("riskviz")
@@ -36,7 +36,7 @@ class Visit:
         self._whole_course = session is None
         self._lock = threading.Lock()
         self._studies = studies.Studies(self._report)
-        self._upload = Upload()
+        self._upload = IncomingFile()
         self._sent: scene.Scene = {}
         self._serial = 0  # counts scenes, so that the page knows when it has missed one
         self._answered = None
@@ -92,7 +92,7 @@ class Visit:
             case {"do": "undo"}:
                 session.change({"points": session.settings["points"][:-1]})
             case {"do": "pick", "panel": name, "trace": trace, "point": point}:
-                figure = scene.shown(session)[0].panels.get(name)
+                figure = session.picture().panels.get(name)
                 if isinstance(figure, Figure) and figure.pick:
                     session.change(figure.pick(trace, point))
             case {"do": "start"}:
@@ -125,7 +125,7 @@ class Visit:
 
 
 def _link_and_study(place: Place, runner: studies.Studies | None) -> scene.Scene:
-    running = runner.tend(place.session) if runner else studies.is_due(place.session)
+    running = runner.tend(place.session) if runner else place.session.study_is_due
     return {
         "query": links.write(place.session, place.section),
         "study": studies.describe(place.session, running),

@@ -104,7 +104,7 @@ def test_a_challenge_shows_its_numbers_and_stays_ticked_in_this_browser(page, se
         page.get_by_role("button", name="Challenges").click()
         entry = page.locator(".rv-challenges li").first
         run = solution.run if met else Session.shown("tails", view=view.name).run
-        assert all(goal.text in entry.inner_text() for goal in challenge.goals(run))
+        assert all(goal.text in entry.inner_text() for goal in challenge.judge(run))
         assert ("✗" not in entry.inner_text(), "Solved" in entry.inner_text()) == (met, ticked)
 
 

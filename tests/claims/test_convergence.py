@@ -11,6 +11,7 @@ from riskviz.data.ridge import ridge_population, ridge_stream, true_theta
 from riskviz.learn.cvar_objective import objective, tail_view
 from riskviz.learn.cvar_sgd import ridge_losses
 from riskviz.lessons.convergence import contours, frontier, problem, rate, rival
+from riskviz.ui.session import Session
 
 SEEDS = range(100, 105)
 PLAIN_STEPS = (0.0005, 0.001, 0.0015, 0.002, 0.003, 0.005, 0.01, 0.02)
@@ -20,8 +21,7 @@ every_seed = pytest.mark.parametrize("seed", SEEDS)
 
 @cache
 def run(**given):
-    lesson, settings = lessons.load("convergence", **given)
-    return lesson.view(settings).run(settings)
+    return Session.shown("convergence", **given).run
 
 
 def descent(**given):
@@ -29,8 +29,7 @@ def descent(**given):
 
 
 def page(**given):
-    lesson, settings = lessons.load("convergence", **given)
-    return lesson.picture(settings)
+    return Session.shown("convergence", **given).finished().picture()
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from riskviz.lessons.outliers.fit import COLK, HUBER, POLK
 from riskviz.lessons.outliers.parameters import MAX_POINTS, SHOCKS, SLIDES
 from riskviz.lessons.outliers.task import RUNS, TRUTH
 from riskviz.ui import links
+from riskviz.ui.session import Session
 
 SEEDS = range(100, 108)
 LESSON = lessons.load("outliers")[0]
@@ -23,7 +24,7 @@ def settings(**changes):
 
 @cache
 def page(**changes):
-    return LESSON.picture(settings(**changes))
+    return Session(LESSON, settings(**changes)).finished().picture()
 
 
 @cache
@@ -306,7 +307,7 @@ def test_no_degenerate_run_meets_a_challenge():
 
 def test_a_challenge_shows_no_ticks_on_other_data():
     for challenge in fit.VIEW.challenges:
-        assert [goal.met for goal in challenge.goals(fits()[0])] == [False]
+        assert [goal.met for goal in challenge.judge(fits()[0])] == [False]
 
 
 @pytest.mark.parametrize(
@@ -327,4 +328,4 @@ def test_a_risk_s_slider_chooses_that_risk_and_nothing_else():
     moved = settings(risk_weight=0.02)
     assert moved == settings() | {"risk": "semivariance", "risk_weight": 0.02}
     assert LESSON.resolve({"tilt": 0.1}, moved)[1]["risk"] == "tilt"
-    assert not LESSON.picture(lessons.load("outliers", risk_weight=0.5)[1]).notice
+    assert not Session.shown("outliers", risk_weight=0.5).picture().notice

@@ -10,18 +10,17 @@ from riskviz.learn import colk
 from riskviz.learn.risk import cvar
 from riskviz.lessons.regions import limit, plane, regions, runs
 from riskviz.lessons.regions.task import CORNER, MAX_DICTIONARY, Exam, stream
+from riskviz.ui.session import Session
 
 SEEDS = range(100, 105)
 
 
 def run(**given):
-    lesson, settings = lessons.load("regions", **given)
-    return lesson.view(settings).run(settings)
+    return Session.shown("regions", **given).run
 
 
 def page(**given):
-    lesson, settings = lessons.load("regions", **given)
-    return lesson.picture(settings)
+    return Session.shown("regions", **given).finished().picture()
 
 
 def means(**given):

@@ -14,6 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from riskviz.lessons.kit import Figure
 from riskviz.lessons.kit.spreadsheet import figure_csv
 from riskviz.lessons.lab import sweep_figures
+from riskviz.ui.session import Session
 from tests.lessons.lab_pages import SMALL_SWEEP, finished, importer, opened, saved, table, upload
 
 AWKWARD = ["<b>x</b>", 'a"b', "'''\nraise SystemExit #\\", "=1+1"]
@@ -161,7 +162,7 @@ def test_test_rows_change_nothing_until_they_are_asked_for():
     spoiled.iloc[120:] *= 1000
     sessions = [opened(data, split="ordered", view="tune") for data in (frame, spoiled)]
     for view in FITTING_VIEWS:
-        pictures = [s.lesson.picture(s.settings | {"view": view}) for s in sessions]
+        pictures = [Session(s.lesson, s.settings | {"view": view}).picture() for s in sessions]
         assert len({(p.sentence, *p.scores) for p in pictures}) == 1
     asked = [finished(session, "test") for session in sessions]
     assert asked[1].scores[0].value > 100 * asked[0].scores[0].value

@@ -194,7 +194,7 @@ lab, settings = lessons.load("lab", ("t.csv", {saved(table(30))!r}), step_size=0
 view = lab.view(settings)
 assert view.draw(view.run(settings), 0).panels["import"].content["cells"]
 assert not any(name.startswith(("sklearn", "riskviz.estimators")) for name in sys.modules)
-lab.picture(settings)
+list(view.study.run(view.run(settings)))
 assert "riskviz.estimators" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], check=True)

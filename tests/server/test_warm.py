@@ -16,6 +16,7 @@ from numba.extending import is_jitted
 import riskviz
 from riskviz import learn, lessons
 from riskviz.server.warm import warm
+from riskviz.ui.session import Session
 
 
 def compiled_functions():
@@ -38,7 +39,7 @@ def use_it_in_other_ways():
             lesson, settings = lessons.load(name, view=view.name)
             for preset in lesson.view(settings).presets.values():
                 changed, chosen, _ = lesson.resolve(preset, settings)
-                changed.picture(chosen)
+                Session(changed, chosen).finished().picture()
             if study := lesson.view(settings).study:
                 list(islice(study.run(lesson.view(settings).run(settings)), 2))
     X = np.random.default_rng(1).normal(size=(60, 3))

@@ -6,7 +6,7 @@ from itertools import dropwhile, groupby, takewhile
 
 from riskviz.data.reading.cells import kind
 from riskviz.data.reading.report import Reading, Remedy, TableError
-from riskviz.data.reading.rows import Row, Rows, sample
+from riskviz.data.reading.rows import Row, RowReader, sample
 from riskviz.data.reading.shape import Shape
 from riskviz.data.wording import quoted
 
@@ -26,7 +26,7 @@ def find_table(text: str, separator: str, reading: Reading) -> Block:
         raise TableError(f"There are no rows below line {line}." if line else "It holds no table.")
     if line:  # The table that was asked for may be a short one, above another.
         rows[3:] = takewhile(lambda row: not row.after_gap, rows[3:])
-    shape, source, rows, blocks = Shape(rows), Rows(text, separator), [], [Block(None)]
+    shape, source, rows, blocks = Shape(rows), RowReader(text, separator), [], [Block(None)]
     titles = set[str]()  # Printed pages repeat them, perhaps with another number.
     for row in source:
         rows.append(row)

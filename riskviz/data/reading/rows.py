@@ -30,7 +30,7 @@ class Row:
         self.skimmed, self.lines = "", np.array([line])  # the rows after it, and all their numbers
 
 
-class Rows:
+class RowReader:
     """Iterates over the rows that hold anything. The text must end with a line break."""
 
     def __init__(self, text: str, separator: str) -> None:
@@ -76,7 +76,7 @@ class Rows:
 
 def sample(text: str, separator: str, after: int = 0) -> list[Row]:
     """The first rows, without comments: enough to get past any ordinary preamble."""
-    rows = (row for row in Rows(text, separator) if row.line > after and not row.is_comment)
+    rows = (row for row in RowReader(text, separator) if row.line > after and not row.is_comment)
     return list(islice(rows, 300))
 
 

@@ -21,24 +21,24 @@ BUDGET_AXIS = marks.axis("ε compression budget", 5e-5, 1.2, log=True)
 ERROR_AXIS = marks.axis(f"error, median of {STREAMS} runs", 1e-3, 3, log=True)
 
 
-class Fit(NamedTuple):
+class Compressed(NamedTuple):
     settings: Settings
     stream: Samples
     record: Record
 
 
-def run(settings: Settings, which: int = 0, checkpoints: np.ndarray = CHECKPOINTS) -> Fit:
+def run(settings: Settings, which: int = 0, checkpoints: np.ndarray = CHECKPOINTS) -> Compressed:
     stream = task.ripple_stream(settings, which).with_points(settings["points"])
     given = task.learner(settings), stream.X, stream.y, checkpoints
-    return Fit(settings, stream, record("COLK", *given, score=task.error, idle=task.idle))
+    return Compressed(settings, stream, record("COLK", *given, score=task.error, idle=task.idle))
 
 
-def _scores(fit: Fit, frame: int = -1) -> tuple[Score, Score]:
+def _scores(fit: Compressed, frame: int = -1) -> tuple[Score, Score]:
     size = Score("dictionary points", fit.record.sizes[frame], "d")
     return fit.record.card("error", frame), size
 
 
-def draw(fit: Fit, frame: int) -> Picture:
+def draw(fit: Compressed, frame: int) -> Picture:
     step, model, (error, size) = CHECKPOINTS[frame], fit.record.at(frame), _scores(fit, frame)
     seen = fit.stream[:step:5]
     traces = [
@@ -68,7 +68,7 @@ def trade_off(settings: Settings, budget: float) -> np.ndarray:
     return studies.median([(np.nan if e.failure else e.sizes[-1], e.scores[-1]) for e in ends])
 
 
-def study(fit: Fit) -> Iterator[kit.Progress]:
+def study(fit: Compressed) -> Iterator[kit.Progress]:
     return studies.gather(BUDGETS, partial(trade_off, fit.settings), _summary, 6)
 
 
@@ -84,7 +84,7 @@ def _summary(ends: Sequence[np.ndarray]) -> Picture:
     return Picture({"trade": Figure(title, traces, BUDGET_AXIS, ERROR_AXIS)}, "")
 
 
-def _frugal(fit: Fit) -> list[Goal]:
+def _frugal(fit: Compressed) -> list[Goal]:
     error, size = _scores(fit)
     return [Goal(error, at_most=0.003), Goal(size, at_most=8)]
 

@@ -58,11 +58,8 @@ class Challenge:
     judge: Callable[[Any], Sequence[Goal | Condition]]  # takes the view's run
     solution: Settings  # the tests prove that this solves it, and that no preset does
 
-    def goals(self, run: Any) -> Sequence[Goal | Condition]:
-        return self.judge(run)
-
     def solved(self, run: Any) -> bool:
-        return all(goal.met for goal in self.goals(run))
+        return all(goal.met for goal in self.judge(run))
 
 
 @dataclass(frozen=True)

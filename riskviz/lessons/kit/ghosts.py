@@ -11,7 +11,9 @@ def with_ghosts(picture: Picture, pinned: Picture) -> Picture:
     for name, earlier in pinned.panels.items():
         if isinstance(now := panels.get(name), Figure) and isinstance(earlier, Figure):
             panels[name] = _over_ghosts(now, earlier)
-    return replace(picture, panels=panels)
+    was = {score.label: score.text for score in pinned.scores}
+    scores = [replace(score, pinned=was.get(score.label)) for score in picture.scores]
+    return replace(picture, panels=panels, scores=scores)
 
 
 def _over_ghosts(now: Figure, earlier: Figure) -> Figure:

@@ -1,9 +1,8 @@
 """A lesson: parameters, and views that turn settings into a run and a run into a picture."""
 
 import reprlib
-from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -105,27 +104,3 @@ class Lesson:
             except ValueError as problem:
                 problems.append(str(problem))
         return self, settings, problems
-
-    def picture(self, settings: Settings, frame: int | None = None) -> Picture:
-        """The page for these settings once its study, if it starts unasked, has finished."""
-        view = self.view(settings)
-        run = view.run(settings)
-        picture = view.draw(run, view.opening_frame if frame is None else view.frame.check(frame))
-        if view.study is None or view.study.button:
-            return picture
-        (last,) = deque(view.study.run(run), maxlen=1)
-        return combine(picture, last.picture)
-
-
-def combine(main: Picture, study: Picture | None) -> Picture:
-    """A view's picture with its study's added."""
-    if study is None:
-        return main
-    return replace(
-        main,
-        panels={**main.panels, **study.panels},
-        sentence=f"{main.sentence} {study.sentence}".strip(),
-        scores=[*main.scores, *study.scores],
-        notice=main.notice or study.notice,
-        files={**main.files, **study.files},
-    )

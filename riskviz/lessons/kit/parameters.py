@@ -2,15 +2,13 @@
 
 import json
 import math
-import reprlib
-from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
-from numbers import Real
 from typing import Any
 
 from riskviz.lessons.kit.words import number
-from riskviz.settings import Setting
+from riskviz.settings import Domain, Setting, numbers, one_of
 
 Settings = dict[str, Any]
 
@@ -19,39 +17,36 @@ MAX_POINTS = 50
 
 
 @dataclass(frozen=True)
-class Parameter(ABC):
+class Parameter:
+    """Any text. A subclass has another domain, and another way to be written in a link."""
+
     name: str
     label: str  # the letter, then the role: "α tail fraction"
     default: Any
     help: str
 
     @property
-    @abstractmethod
-    def domain(self) -> str:
-        """The valid values, in words."""
+    def domain(self) -> Domain:
+        return Domain("text", lambda value: isinstance(value, str))
 
-    @abstractmethod
-    def _clean(self, value: Any) -> Any:
-        """The value in its usual type. Raises `ValueError` or `TypeError` outside the domain."""
+    def check(self, value: Any, *, encoded: bool = False) -> Any:
+        """The valid value in its usual type, or a `ValueError` that names the parameter."""
+        with suppress(ValueError, RecursionError):  # Text that does not parse is refused as text.
+            value = self.decode(value) if encoded else value
+        return self.tidy(self.domain.check(self.name, value))
 
-    def _decode(self, text: str) -> Any:
-        return json.loads(text)
+    def tidy(self, value: Any) -> Any:
+        return str(value)
+
+    def decode(self, text: str) -> Any:
+        return text
 
     def encode(self, value: Any) -> str:
-        """The value as link text."""
-        return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+        return value
 
     def describe(self, value: Any) -> str:
         """The value for a reader."""
-        return str(len(value))
-
-    def check(self, value: Any, *, encoded: bool = False) -> Any:
-        """The valid value, or a `ValueError` that names the parameter."""
-        try:
-            return self._clean(self._decode(value) if encoded else value)
-        except (ValueError, TypeError, OverflowError, RecursionError):
-            shown = reprlib.repr(value)
-            raise ValueError(f"{self.name} must be {self.domain}, not {shown}.") from None
+        return value
 
 
 @dataclass(frozen=True)
@@ -80,9 +75,10 @@ class Number(Parameter):
         return self.valid or (0 if self.zero else self.low, self.high)
 
     @property
-    def domain(self) -> str:
-        low, high = map(self.describe, self.bounds)
-        return f"a {'whole ' if self.whole else ''}number from {low} to {high}"
+    def domain(self) -> Domain:
+        (low, high), kind = self.bounds, "whole number" if self.whole else "number"
+        words = f"a {kind} from {self.describe(low)} to {self.describe(high)}"
+        return numbers(words, lambda value: low <= value <= high and not (self.whole and value % 1))
 
     def stops(self, *also: float) -> list[float]:
         """The round values that the slider stops at, with the default and any in `also`."""
@@ -95,18 +91,12 @@ class Number(Parameter):
         rounded = (round(x) if self.whole else float(f"{x:.10g}") for x in ladder)
         inside = [x for x in rounded if self.low < x < self.high]
         ends = 0 if self.zero else self.low, self.low, self.high
-        return sorted({self._clean(x) for x in (*inside, *ends, self.default, *also)})
+        return sorted({self.tidy(x) for x in (*inside, *ends, self.default, *also)})
 
-    def _clean(self, value: Any) -> float:
-        low, high = self.bounds
-        if isinstance(value, bool) or not isinstance(value, Real):
-            raise TypeError
-        real = float(value)
-        if not low <= real <= high or (self.whole and real % 1):
-            raise ValueError
-        return int(real) if self.whole else real
+    def tidy(self, value: float) -> float:
+        return int(value) if self.whole else float(value)
 
-    def _decode(self, text: str) -> float:
+    def decode(self, text: str) -> float:
         return float(text)
 
     def encode(self, value: float) -> str:
@@ -123,60 +113,51 @@ class Choice(Parameter):
     options: Mapping[str, str]
 
     @property
-    def domain(self) -> str:
-        return f"one of {_listed(self.options)}"
-
-    def _clean(self, value: Any) -> str:
-        if value not in self.options:
-            raise ValueError
-        return str(value)
-
-    def _decode(self, text: str) -> str:
-        return text
-
-    def encode(self, value: str) -> str:
-        return value
+    def domain(self) -> Domain:
+        return one_of(*self.options)
 
     def describe(self, value: str) -> str:
         return self.options[value]
 
 
+class Several(Parameter):
+    """A list or a dict, which a link holds as JSON."""
+
+    def decode(self, text: str) -> Any:
+        return json.loads(text)
+
+    def encode(self, value: Collection[Any]) -> str:
+        return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+
+    def describe(self, value: Collection[Any]) -> str:
+        return str(len(value))
+
+
 @dataclass(frozen=True)
-class Subset(Parameter):
+class Subset(Several):
     """A tuple of one or more of `options`."""
 
     options: tuple[str, ...]
 
     @property
-    def domain(self) -> str:
-        return f"a list of one or more of {_listed(self.options)}"
+    def domain(self) -> Domain:
+        return one_of(*self.options).listed("one or more names, each", 1, math.inf)
 
-    def _clean(self, value: Any) -> tuple[str, ...]:
-        chosen = set(value)
-        if isinstance(value, str) or not chosen or not chosen <= set(self.options):
-            raise ValueError
-        return tuple(option for option in self.options if option in chosen)
+    def tidy(self, value: Collection[str]) -> tuple[str, ...]:
+        return tuple(filter(set(value).__contains__, self.options))
 
 
-@dataclass(frozen=True)
-class Points(Parameter):
+class Points(Several):
     """Points that a visitor added to a plot: a tuple of (x, y, label)."""
 
     @property
-    def domain(self) -> str:
-        return f"a list of at most {MAX_POINTS} points [x, y, label], x and y within ±1e6"
+    def domain(self) -> Domain:
+        coordinates = numbers("", lambda value: abs(value) <= 1e6).listed("", 3, 3)
+        point = Domain("within ±1e6", lambda v: coordinates.holds(v) and 0 <= v[2] < 100)
+        return point.listed(f"at most {MAX_POINTS} points [x, y, label],", 0, MAX_POINTS)
 
-    def _clean(self, value: Any) -> tuple[tuple[float, float, int], ...]:
-        points = tuple((float(x), float(y), int(label)) for x, y, label in value)
-        inside = all(abs(x) <= 1e6 and abs(y) <= 1e6 and 0 <= c < 100 for x, y, c in points)
-        if len(points) > MAX_POINTS or not inside:
-            raise ValueError
-        return points
-
-
-def _listed(options: Any, most: int = 12) -> str:
-    names = list(options)
-    return ", ".join(names[:most]) + (", …" if len(names) > most else "")
+    def tidy(self, value: Any) -> tuple[tuple[float, float, int], ...]:
+        return tuple((float(x), float(y), int(label)) for x, y, label in value)
 
 
 SEED = Number("seed", "seed", 0, "Draws other random samples.", 0, 999_999, step=1, whole=True)

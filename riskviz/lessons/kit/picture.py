@@ -1,7 +1,7 @@
 """What a lesson draws. Text is plain text everywhere, except inside plotly's own dicts."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 from riskviz.lessons.kit.parameters import Settings
@@ -64,6 +64,7 @@ class Score:
     label: str
     value: float | None
     format: str = ".3g"
+    pinned: str | None = None  # the text of the same score in a pinned run
 
     @property
     def text(self) -> str:
@@ -79,3 +80,14 @@ class Picture:
     notice: str = ""  # what went wrong, why, and which slider to move
     moment: str = ""  # where in training this frame is: "step 1,200 of 5,000"
     files: Mapping[str, Callable[[], str]] = field(default_factory=dict)  # downloads, by name
+
+    def plus(self, study: "Picture") -> "Picture":
+        """A view's picture with its study's added."""
+        return replace(
+            self,
+            panels={**self.panels, **study.panels},
+            sentence=f"{self.sentence} {study.sentence}".strip(),
+            scores=[*self.scores, *study.scores],
+            notice=self.notice or study.notice,
+            files={**self.files, **study.files},
+        )

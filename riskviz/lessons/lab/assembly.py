@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from riskviz.data.prepare import TASKS, suggest_features, suggest_task
-from riskviz.lessons.kit import SEED, Choice, Lesson, Settings, Subset
+from riskviz.lessons.kit import SEED, Choice, Lesson, Parameter, Settings, Subset
 from riskviz.lessons.lab import (
     data_view,
     final_view,
@@ -18,7 +18,7 @@ from riskviz.lessons.lab import (
     sweep_view,
     tune_view,
 )
-from riskviz.lessons.lab.choices import LEARNER, TABLE, TARGET, Choices, Memory, Text
+from riskviz.lessons.lab.choices import LEARNER, TABLE, TARGET, Choices, Memory
 from riskviz.lessons.lab.comparison import SCORING_TAIL
 from riskviz.lessons.lab.dataset import Dataset
 from riskviz.lessons.lab.sources import YOURS, OwnTables, Source
@@ -119,10 +119,10 @@ def _assemble(choices: Choices, own: OwnTables, recall: Callable[..., Any]) -> L
 
 def _pose(source: Source, choices: Choices, recall: Callable[..., Any]) -> tuple[Any, str]:
     """Settle what to predict. Gives the features unless they are the usual, and any obstacle."""
-    if source.frame is None:
-        choices.ask(Text("target", "target", "", TARGET_HELP), TABLE)
+    if source.frame is None:  # A link's text cannot be checked until its table has arrived.
+        choices.ask(Parameter("target", "target", "", TARGET_HELP), TABLE)
         choices.ask(TASK, TARGET)
-        choices.ask(Text("features", "features", "", FEATURES_HELP), TARGET)
+        choices.ask(Parameter("features", "features", "", FEATURES_HELP), TARGET)
         if source.reading:
             return None, f"{source.label} could not be read."
         return None, f"{source.label} cannot travel in a link. Upload it, and its settings return."

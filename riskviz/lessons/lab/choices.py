@@ -11,6 +11,8 @@ from typing import Any
 
 from riskviz.data.reading.report import Options
 from riskviz.lessons.kit import Number, Parameter, Settings
+from riskviz.lessons.kit.parameters import Several
+from riskviz.settings import Domain
 
 # What a choice can belong to, as the names of earlier choices.
 TABLE = ("table",)
@@ -74,28 +76,14 @@ class Choices:
         return *(self.settings[owner] for owner in owners), name
 
 
-class Text(Parameter):
-    """Link text that cannot be checked until a table has arrived."""
-
-    domain = "text"
-
-    def _clean(self, value: Any) -> str:
-        if not isinstance(value, str):
-            raise TypeError
-        return value
-
-    def _decode(self, text: str) -> str:
-        return text
-
-    def encode(self, value: str) -> str:
-        return value
-
-
-class ReadingOptions(Parameter):
+class ReadingOptions(Several):
     """Options of `read_table`. The reader itself judges their values."""
 
-    domain = f"a dict with any of {', '.join(Options.__annotations__)}"
+    @property
+    def domain(self) -> Domain:
+        names = Options.__annotations__
+        words = f"a dict with any of {', '.join(names)}"
+        return Domain(words, lambda value: isinstance(value, dict) and value.keys() <= names.keys())
 
-    def _clean(self, value: Any) -> Settings:
-        Options(**value)
+    def tidy(self, value: Settings) -> Settings:
         return {name: each for name, each in sorted(value.items()) if each not in (None, [])}

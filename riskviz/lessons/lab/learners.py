@@ -25,7 +25,7 @@ class Recipe:
     label: str
     estimator: str  # its name in `riskviz`, which loads it on first use
     fixed: Settings  # arguments that have no slider
-    risk: risks.Risk
+    risk: risks.OfferedRisk
     sliders: tuple[Number, ...]  # the first two are swept at first
 
     @property
@@ -80,7 +80,7 @@ def choose(choices: Choices) -> Recipe:
     return Recipe(name, label, estimator, fixed, risk, used)
 
 
-def _choose_risk(offered: dict[str, risks.Risk], choices: Choices) -> risks.Risk:
+def _choose_risk(offered: dict[str, risks.OfferedRisk], choices: Choices) -> risks.OfferedRisk:
     for key, risk in offered.items():
         # To name η, τ or b is to choose the one risk that has it.
         if key != "cvar" and risk.sliders[0].name in choices.changes:

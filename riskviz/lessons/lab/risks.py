@@ -34,7 +34,7 @@ UPDATE = r"f \leftarrow (1 - \lambda\alpha) f - \alpha w \ell' \kappa(x, \cdot)"
 
 
 @dataclass(frozen=True)
-class Risk:
+class OfferedRisk:
     label: str
     sliders: tuple[Number, ...]  # the first one sets how much it counts
     presets: dict[str, Settings]
@@ -43,21 +43,21 @@ class Risk:
 
 
 RISKS = {
-    "cvar": Risk(
+    "cvar": OfferedRisk(
         "CV@R",
         (TAIL, THRESHOLD_STEP),
         {"No risk": {"tail_fraction": 1}, "Mild": {"tail_fraction": 0.5}},
         (r"\min_f \mathrm{CV@R}_a(\ell)", r"w = A / a", UPDATE),
         {"risk": "cvar"},
     ),
-    "tilt": Risk(
+    "tilt": OfferedRisk(
         "tilt",
         (Number.of(COLK["tilt"], -1, 2, default=0.5, step=0.05), TRACKING_RATE, RISK_CAP),
         {"No risk": {"tilt": 0}, "Ignore outliers": {"tilt": -0.5}},
         (r"\min_f \frac{1}{\tau} \log \mathbb{E}[\exp(\tau\ell)]", r"w = \exp(\tau\ell)/g", UPDATE),
         {"risk": "tilt"},
     ),
-    "semivariance": Risk(
+    "semivariance": OfferedRisk(
         "semivariance",
         (RISK_WEIGHT, TRACKING_RATE, RISK_CAP),
         {"No risk": {"risk_weight": 0}, "Tail first": {"risk_weight": 0.5}},
@@ -67,7 +67,7 @@ RISKS = {
         ),
         {"risk": "semivariance"},
     ),
-    "limit": Risk(
+    "limit": OfferedRisk(
         "mean, under a CV@R limit",
         (Number.of(COLK["cvar_limit"], 0.5, 4, default=1.5, step=0.1), TAIL),
         {"Loose limit": {"cvar_limit": 4}},
@@ -75,7 +75,7 @@ RISKS = {
         {"risk_weight": 0},
     ),
 }
-LINEAR = Risk(
+LINEAR = OfferedRisk(
     "CV@R",
     (
         Number.of(CVAR_SGD["tail_fraction"], 0.02, 1),

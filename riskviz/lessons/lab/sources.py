@@ -12,8 +12,8 @@ import pandas as pd
 from riskviz.data import prepare, real
 from riskviz.data.features import Column
 from riskviz.data.tables import Reading, inspect_upload
-from riskviz.lessons.kit import Choice
-from riskviz.lessons.lab.choices import TABLE, Choices, ReadingOptions, Text
+from riskviz.lessons.kit import Choice, Parameter
+from riskviz.lessons.lab.choices import TABLE, Choices, ReadingOptions
 from riskviz.tuning.examples import EXAMPLES
 
 OPENING_TABLE = "deliveries"
@@ -21,7 +21,7 @@ YOURS, FILE = "yours", "file:"  # the `table` of a DataFrame, and the start of a
 DESCRIBED_COLUMNS = 300
 TABLES_HELD = 3  # An earlier upload keeps its settings, and asks for its file again.
 
-FINGERPRINT = Text("fingerprint", "file", "", "Recognises a file when it is uploaded again.")
+FINGERPRINT = Parameter("fingerprint", "file", "", "Recognises a file when it is uploaded again.")
 READING = ReadingOptions("reading", "import options", {}, "How to read this one file.")
 
 

@@ -12,7 +12,7 @@ from riskviz.lessons.kit.colk import Record, first_notice
 from riskviz.lessons.kit.exercises import Challenge, Condition, Goal, Prediction
 from riskviz.lessons.outliers import weights
 from riskviz.lessons.outliers.parameters import EQUATIONS, SHOCKS, SLIDES, learner, polk
-from riskviz.lessons.outliers.task import STEPS, TRUTH, Task, wave_task
+from riskviz.lessons.outliers.task import STEPS, TRUTH, CurveTask, wave_task
 
 FRAMES = 60
 CHECKPOINTS = tuple(range(STEPS // FRAMES, STEPS + 1, STEPS // FRAMES))
@@ -23,13 +23,13 @@ STYLES: dict[str, dict[str, Any]] = {
     COLK: {"colour": marks.RISK_AWARE, "width": 3.5, "ghost": True},
 }
 
-_train = lru_cache(maxsize=6)(Task.train)  # A risk's slider leaves the rivals as they were.
+_train = lru_cache(maxsize=6)(CurveTask.train)  # A risk's slider leaves the rivals as they were.
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ThreeFits:
     settings: Settings
-    task: Task
+    task: CurveTask
     records: dict[str, Record]
 
     def card(self, name: str, frame: int = -1) -> Score:
@@ -41,17 +41,17 @@ class Comparison:
         return Score(f"mean loss, {name}", None if np.isnan(record.scores[frame]) else mean)
 
 
-def compare(settings: Settings, task: Task) -> Comparison:
+def compare(settings: Settings, task: CurveTask) -> ThreeFits:
     learners = {POLK: polk(settings), HUBER: polk(settings, loss="huber"), COLK: learner(settings)}
     records = {name: _train(task, name, each, CHECKPOINTS) for name, each in learners.items()}
-    return Comparison(settings, task, records)
+    return ThreeFits(settings, task, records)
 
 
-def run(settings: Settings) -> Comparison:
+def run(settings: Settings) -> ThreeFits:
     return compare(settings, wave_task(settings, points=settings["points"]))
 
 
-def draw(result: Comparison, frame: int) -> Picture:
+def draw(result: ThreeFits, frame: int) -> Picture:
     task, records, model = result.task, result.records, result.records[COLK].at(frame)
     errors = task.seen.y - model.predict(task.seen.X)
     given = weights.weigh(model, errors)
@@ -65,7 +65,7 @@ def draw(result: Comparison, frame: int) -> Picture:
     )
 
 
-def first_set(sentence: str, result: Comparison, frame: int) -> Picture:
+def first_set(sentence: str, result: ThreeFits, frame: int) -> Picture:
     """The final fits alone, for a view whose study goes on to other training sets."""
     picture = draw(result, -1)
     figure = replace(picture.panels["outliers"], title="The first training set, at your α")
@@ -73,7 +73,7 @@ def first_set(sentence: str, result: Comparison, frame: int) -> Picture:
     return Picture({"outliers": figure}, sentence, notice=notice)
 
 
-def _fits(result: Comparison, frame: int, given: np.ndarray) -> Figure:
+def _fits(result: ThreeFits, frame: int, given: np.ndarray) -> Figure:
     (x, y), ours = result.task.axes, result.records[COLK]
     centres = ours.at(frame).dictionary[:, 0]
     traces = [
@@ -87,7 +87,7 @@ def _fits(result: Comparison, frame: int, given: np.ndarray) -> Figure:
     return Figure(title, traces, x, y, columns=(x["title"]["text"], y["title"]["text"], "weight"))
 
 
-def _sentence(result: Comparison, frame: int) -> str:
+def _sentence(result: ThreeFits, frame: int) -> str:
     """From POLK to COLK one change at a time, so that each gets its own credit."""
     task, settings = result.task, result.settings
     score = {name: record.scores[frame] for name, record in result.records.items()}
@@ -114,17 +114,17 @@ def _posed(settings: Settings, kind: str, share: float, size: float) -> Conditio
     return Condition("on those data, with no added points", wanted.items() <= settings.items())
 
 
-def _resists(result: Comparison) -> list[Goal | Condition]:
+def _resists(result: ThreeFits) -> list[Goal | Condition]:
     return _posed(result.settings, "corrupt", 0.3, 2).then(Goal(result.card(COLK), at_most=0.025))
 
 
-def _hedges(result: Comparison) -> list[Goal | Condition]:
+def _hedges(result: ThreeFits) -> list[Goal | Condition]:
     """The bounds are absolute, so that spoiling a rival gains nothing."""
     worst, mean = Goal(result.card(COLK), at_most=5.8), Goal(result.mean_loss(COLK), at_most=1.15)
     return _posed(result.settings, "shocks", 0.1, 3).then(worst, mean)
 
 
-def _against_polk(why: str, result: Comparison) -> tuple[str, str]:
+def _against_polk(why: str, result: ThreeFits) -> tuple[str, str]:
     theirs, ours = (result.records[name].scores[-1] for name in (POLK, COLK))
     told = f"COLK's {result.task.measure} is {words.number(ours)}, POLK's {words.number(theirs)}."
     answer = words.verb(theirs, np.nan_to_num(ours, nan=1e300), "worse", "better", "same")

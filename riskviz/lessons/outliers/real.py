@@ -10,7 +10,7 @@ from riskviz.data.curves import Samples, outlier_rows, passes
 from riskviz.lessons.kit import Choice, Picture, Settings, marks
 from riskviz.lessons.outliers import fit
 from riskviz.lessons.outliers.parameters import SLIDES
-from riskviz.lessons.outliers.task import STEPS, Task
+from riskviz.lessons.outliers.task import STEPS, CurveTask
 
 DATA_SET = Choice(
     "data_set",
@@ -34,7 +34,7 @@ def _engel() -> tuple[np.ndarray, np.ndarray]:
 
 
 @lru_cache(maxsize=2)
-def real_task(data_set: str, seed: int, share: float, size: float) -> Task:
+def real_task(data_set: str, seed: int, share: float, size: float) -> CurveTask:
     """Passes over three quarters of the rows. A corrupt row is corrupt on every pass."""
     x, y = real.lidar() if data_set == "lidar" else _engel()
     held_out = outlier_rows(len(x), 0.25, [seed, 0])
@@ -44,7 +44,7 @@ def real_task(data_set: str, seed: int, share: float, size: float) -> Task:
     order = passes(len(training), STEPS, [seed, 1])
     outliers = outlier_rows(len(training), share, [seed, 2])[order]
     x_title, y_title = AXES[data_set]
-    return Task(
+    return CurveTask(
         stream=training[order].shifted(outliers, size),
         test=test,
         shown=range(len(training)),
@@ -57,7 +57,7 @@ def real_task(data_set: str, seed: int, share: float, size: float) -> Task:
     )
 
 
-def run(settings: Settings) -> tuple[fit.Comparison, str]:
+def run(settings: Settings) -> tuple[fit.ThreeFits, str]:
     """The comparison, and why it is not on the data that were asked for, if it is not."""
     settings = settings | {"points": ()}  # Those added in another view belong to its curve.
     chosen = (settings[name] for name in ("data_set", "seed", "outlier_share", "outlier_size"))
@@ -67,7 +67,7 @@ def run(settings: Settings) -> tuple[fit.Comparison, str]:
         return run(settings | {"data_set": "engel"})[0], OFFLINE
 
 
-def draw(result: tuple[fit.Comparison, str], frame: int) -> Picture:
+def draw(result: tuple[fit.ThreeFits, str], frame: int) -> Picture:
     comparison, trouble = result
     picture, credit = fit.draw(comparison, frame), real.CREDITS[comparison.settings["data_set"]]
     sentence = "" if trouble else picture.sentence  # There is room for only one of them.

@@ -11,7 +11,7 @@ from riskviz.lessons.kit import Figure, Picture, Settings, Table, marks, words
 from riskviz.lessons.kit.studies import Progress, Study, best, gather, median
 from riskviz.lessons.outliers import fit
 from riskviz.lessons.outliers.parameters import MAX_POINTS, SHOCKS, SLIDES, learner, polk
-from riskviz.lessons.outliers.task import RUNS, Task, wave_task
+from riskviz.lessons.outliers.task import RUNS, CurveTask, wave_task
 
 STEP_SIZES = (0.001, 0.002, 0.004, 0.007, 0.01, 0.015, 0.02, 0.03, 0.05, 0.08, 0.15, 0.3)
 TUNING_SETS = 4  # none of those that are scored
@@ -30,11 +30,11 @@ def rivals(settings: Settings) -> dict[str, colk.Settings]:
 
 
 @lru_cache(maxsize=512)  # A risk's slider leaves the rivals as they were.
-def _score(task: Task, candidate: colk.Settings) -> float:
+def _score(task: CurveTask, candidate: colk.Settings) -> float:
     return task.train("", candidate).scores[-1]
 
 
-def study(first: fit.Comparison) -> Iterator[Progress]:
+def study(first: fit.ThreeFits) -> Iterator[Progress]:
     tasks, tuned = [wave_task(first.settings, number) for number in range(RUNS + TUNING_SETS)], {}
     for name, rival in rivals(first.settings).items():
         totals = {}
@@ -46,7 +46,7 @@ def study(first: fit.Comparison) -> Iterator[Progress]:
     yield from gather(tasks[:RUNS], lambda task: [_score(task, s) for s in tuned.values()], summary)
 
 
-def _summary(task: Task, tuned: dict[str, colk.Settings], sets: list[list[float]]) -> Picture:
+def _summary(task: CurveTask, tuned: dict[str, colk.Settings], sets: list[list[float]]) -> Picture:
     scores, y = np.transpose(sets), task.score_axis
     learners, numbers = np.mgrid[: len(tuned), : len(sets)]
     places, missing = learners + 0.6 * (numbers / RUNS - 0.5), np.isnan(scores)

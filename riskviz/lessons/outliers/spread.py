@@ -12,7 +12,7 @@ from riskviz.lessons.kit import Choice, Figure, Picture, Score, Settings, marks,
 from riskviz.lessons.kit.studies import Progress, Study, gather
 from riskviz.lessons.outliers import fit
 from riskviz.lessons.outliers.parameters import RISK_OF, learner
-from riskviz.lessons.outliers.task import RUNS, STEPS, TRUTH, Task, wave_task
+from riskviz.lessons.outliers.task import RUNS, STEPS, TRUTH, CurveTask, wave_task
 
 LADDERS = {
     "tilt": (-1.2, -1, -0.8, -0.6, -0.4, -0.2, -0.1, 0, 0.05),
@@ -37,7 +37,7 @@ NOISE = Choice(
 SQUARED_ERROR = marks.axis("squared error", 1e-3, 100, log=True)
 
 
-def noisy_task(settings: Settings, number: int) -> Task:
+def noisy_task(settings: Settings, number: int) -> CurveTask:
     task = wave_task(settings | {"outliers": "corrupt"}, number)
     if settings["noise"] == "outliers":
         return task
@@ -56,7 +56,7 @@ def bias_and_variance(errors: np.ndarray) -> tuple[float, float]:
     return float(np.mean(errors.mean(axis=0) ** 2)), float(errors.var(axis=0).mean())
 
 
-def study(first: fit.Comparison) -> Iterator[Progress]:
+def study(first: fit.ThreeFits) -> Iterator[Progress]:
     """The page's own settings first, and then those along the ladder."""
     varied = first.settings["vary"]
     settings = first.settings | {"risk": RISK_OF.get(varied, first.settings["risk"])}

@@ -20,7 +20,7 @@ TRUE_CURVE = marks.line(TRUTH.x, TRUTH.y, "true curve", marks.INK, dash="dot", w
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Task:
+class CurveTask:
     stream: Samples
     test: Samples = TRUTH  # y may have several rows, each a label for every x
     shocks: bool = False
@@ -61,18 +61,20 @@ class Task:
         return bool(np.mean((f - y) ** 2) > 0.9 * y.var() and f @ f < y @ y / 2)
 
 
-def wave_task(settings: Settings, number: int = 0, points: Any = ()) -> Task:
+def wave_task(settings: Settings, number: int = 0, points: Any = ()) -> CurveTask:
     """The `number`th training set of this seed. All of them share one test."""
     chosen = (settings[name] for name in ("seed", "outlier_share", "outlier_size", "outliers"))
     return _wave_task(*chosen, number, points)
 
 
 @lru_cache(maxsize=RUNS + 8)
-def _wave_task(seed: int, share: float, size: float, kind: str, number: int, points: Any) -> Task:
+def _wave_task(
+    seed: int, share: float, size: float, kind: str, number: int, points: Any
+) -> CurveTask:
     outliers, test = outlier_rows(STEPS, share, [seed, 1, number]), TRUTH
     stream = WAVE.draw(STEPS, [seed, 0, number]).shifted(outliers, size).with_points(points)
     if shocks := kind == "shocks":
         noise = np.random.default_rng([seed, 2]).normal(0, WAVE.noise, (10, len(TRUTH)))
         struck = outlier_rows(noise.size, share, [seed, 3]).reshape(noise.shape)
         test = Samples(TRUTH.x, TRUTH.y + noise).shifted(struck, size)
-    return Task(stream=stream, test=test, shocks=shocks, reference=TRUE_CURVE)
+    return CurveTask(stream=stream, test=test, shocks=shocks, reference=TRUE_CURVE)

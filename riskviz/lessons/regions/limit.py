@@ -12,7 +12,14 @@ from riskviz.lessons.kit.colk import Record
 from riskviz.lessons.kit.exercises import Goal, Prediction
 from riskviz.lessons.regions import plane
 from riskviz.lessons.regions.regions import HINGE
-from riskviz.lessons.regions.task import CONFIDENT, MAX_DICTIONARY, Exam, Task, checkpoints, pose
+from riskviz.lessons.regions.task import (
+    CONFIDENT,
+    MAX_DICTIONARY,
+    Exam,
+    PlaneTask,
+    checkpoints,
+    pose,
+)
 
 STEPS, FRAMES = 12_000, 50
 STOPS = checkpoints(STEPS, FRAMES, power=1.5)
@@ -22,21 +29,21 @@ SIDES = ("no limit", "with limit")
 
 
 @dataclass(frozen=True)
-class Pair:
+class FreeAndLimited:
     settings: Settings
-    task: Task
+    task: PlaneTask
     free: Record  # Both are scored by ν.
     limited: Record
     finals: list[Exam]
 
 
 @lru_cache(maxsize=2)  # Moving b or a leaves the free run as it was.
-def _train(task: Task, name: str, learner: colk.Settings) -> tuple[Record, Exam]:
+def _train(task: PlaneTask, name: str, learner: colk.Settings) -> tuple[Record, Exam]:
     record = task.train(name, learner, STOPS, lambda model: model.multiplier)
     return record, Exam(record.model, *task.test)
 
 
-def run(settings: Settings) -> Pair:
+def run(settings: Settings) -> FreeAndLimited:
     """Two runs on one stream that differ only in the limit."""
     learner = colk.Settings(
         loss="hinge",
@@ -51,10 +58,10 @@ def run(settings: Settings) -> Pair:
     task, limit = pose(settings), {name: settings[name] for name in ("cvar_limit", "tail_fraction")}
     free, before = _train(task, "with no limit", learner)
     limited, after = _train(task, "with the limit", replace(learner, **limit))
-    return Pair(settings, task, free, limited, [before, after])
+    return FreeAndLimited(settings, task, free, limited, [before, after])
 
 
-def draw(pair: Pair, frame: int) -> Picture:
+def draw(pair: FreeAndLimited, frame: int) -> Picture:
     task, records = pair.task, (pair.free, pair.limited)
     last = frame == FRAMES - 1
     exams = pair.finals if last else [Exam(each.at(frame), *task.test) for each in records]
@@ -74,7 +81,7 @@ def draw(pair: Pair, frame: int) -> Picture:
     )
 
 
-def _map(title: str, model: colk.Model, exam: Exam, task: Task) -> Figure:
+def _map(title: str, model: colk.Model, exam: Exam, task: PlaneTask) -> Figure:
     regions = plane.Regions(model, task)
     x, y = task.units.to_plot(task.test[0][exam.sure_but_wrong]).T
     rings = marks.dots(x, y, "sure but wrong", marks.INK, symbol="circle-open", size=8)
@@ -89,12 +96,12 @@ def _map(title: str, model: colk.Model, exam: Exam, task: Task) -> Figure:
     return plane.figure(title, traces, task)
 
 
-def confidence_by_zone(exam: Exam, task: Task) -> list[float]:
+def confidence_by_zone(exam: Exam, task: PlaneTask) -> list[float]:
     """The mean confidence where classes overlap most, and where they are clear."""
     return [float(exam.confidence[zone].mean()) for zone in task.zones]
 
 
-def _sentence(task: Task, price: float, free: Exam, limited: Exam) -> str:
+def _sentence(task: PlaneTask, price: float, free: Exam, limited: Exam) -> str:
     told = f"The limit's price ν is {price:.1f}; at 0 it does nothing."
     told += f" Accuracy goes from {free.accuracy:.1%} to {limited.accuracy:.1%}."
     if task.zones:
@@ -106,7 +113,7 @@ def _sentence(task: Task, price: float, free: Exam, limited: Exam) -> str:
     return f"{told} {plane.footnote(task)}".strip()
 
 
-def _notice(pair: Pair) -> str:
+def _notice(pair: FreeAndLimited) -> str:
     """The kit's notices name ε and η, which this view does not offer."""
     for record in pair.limited, pair.free:
         if record.failure:
@@ -128,7 +135,7 @@ def _notice(pair: Pair) -> str:
     return f"The test CV@R ends at {risk.text}, above the limit b = {words.number(limit)}. {why}"
 
 
-def _where_it_gives_way(pair: Pair) -> tuple[str, str]:
+def _where_it_gives_way(pair: FreeAndLimited) -> tuple[str, str]:
     before, after = (confidence_by_zone(exam, pair.task) for exam in pair.finals)
     overlap, clear = np.divide(after, before)
     why = f"It keeps {overlap:.0%} of it where classes overlap, and {clear:.0%} where clear."

@@ -10,7 +10,7 @@ from contourpy import contour_generator
 from riskviz.learn.colk import Model
 from riskviz.lessons.kit import Figure, marks
 from riskviz.lessons.kit.picture import Trace
-from riskviz.lessons.regions.task import CLASS_NAMES, CORNER, Task, stream, top_two
+from riskviz.lessons.regions.task import CLASS_NAMES, CORNER, PlaneTask, stream, top_two
 
 COLUMNS, ROWS, GAP = 85, 57, (np.nan, np.nan)
 GRID = np.linspace(-CORNER[0], CORNER[0], COLUMNS), np.linspace(-CORNER[1], CORNER[1], ROWS)
@@ -23,7 +23,7 @@ SLOT = 0.99  # Class c's shades take the heatmap's values from c to c + SLOT.
 class Regions:
     """How far each class leads its best rival, across the window."""
 
-    def __init__(self, model: Model, task: Task) -> None:
+    def __init__(self, model: Model, task: PlaneTask) -> None:
         # A Gaussian bump is the product of one along each axis, which spares most of the work.
         across, up = (
             replace(model, dictionary=at[:, None], weights=np.eye(len(at))).scores(ticks[:, None])
@@ -70,7 +70,7 @@ def boundary(outline: np.ndarray, name: str = "", colour: str = marks.INK, **sty
     return marks.line(outline[:, 0], outline[:, 1], name, colour, **style)
 
 
-def samples(task: Task, length: int, seen: int, *, legend: bool = False) -> list[Trace]:
+def samples(task: PlaneTask, length: int, seen: int, *, legend: bool = False) -> list[Trace]:
     """The first rows `seen` of a stream of this `length`, a trace a class."""
     X, y = (part[: min(seen, SHOWN_ROWS)] for part in stream(task, length, 0))
     traces = []
@@ -84,7 +84,7 @@ def samples(task: Task, length: int, seen: int, *, legend: bool = False) -> list
     return traces
 
 
-def figure(title: str, traces: Sequence[Trace], task: Task) -> Figure:
+def figure(title: str, traces: Sequence[Trace], task: PlaneTask) -> Figure:
     low, high = task.units.to_plot(np.array([-CORNER, CORNER]))
     x, y = (
         marks.axis(*ends, showgrid=False, nticks=6)
@@ -95,7 +95,7 @@ def figure(title: str, traces: Sequence[Trace], task: Task) -> Figure:
     return Figure(title, [*traces, added], x, y)
 
 
-def footnote(task: Task) -> str:
+def footnote(task: PlaneTask) -> str:
     """What became of the points that a visitor added."""
     if task.left_out:
         return f"Added points left out, as off this plot or of no class: {task.left_out}."

@@ -10,7 +10,7 @@ from riskviz.lessons.kit import Picture, Poke, Score, Settings, View, marks, wor
 from riskviz.lessons.kit.colk import Record, learner_settings, size_figure
 from riskviz.lessons.kit.exercises import Challenge, Condition, Goal, Prediction
 from riskviz.lessons.regions import plane
-from riskviz.lessons.regions.task import MAX_DICTIONARY, Exam, Task, checkpoints, pose
+from riskviz.lessons.regions.task import MAX_DICTIONARY, Exam, PlaneTask, checkpoints, pose
 
 STEPS, FRAMES = 5000, 60
 STOPS = checkpoints(STEPS, FRAMES, power=3)
@@ -29,7 +29,7 @@ EQUATIONS = (
 @dataclass(frozen=True)
 class Classifier:
     settings: Settings
-    task: Task
+    task: PlaneTask
     record: Record  # scored by the dictionary's size
 
     def exam(self, frame: int) -> Exam | None:
@@ -77,7 +77,7 @@ def draw(result: Classifier, frame: int) -> Picture:
     )
 
 
-def _sentence(task: Task, model: colk.Model, exam: Exam) -> str:
+def _sentence(task: PlaneTask, model: colk.Model, exam: Exam) -> str:
     y = task.test[1]
     errors = np.bincount(y, exam.margins <= 0) / np.bincount(y)
     yardstick = f"the Bayes rule, the best possible, gets {task.bayes_accuracy:.1%}"

@@ -11,7 +11,7 @@ from riskviz.lessons.kit import Picture, Progress, Score, Study, marks
 from riskviz.lessons.kit.colk import Record, first_notice
 from riskviz.lessons.kit.studies import gather, median
 from riskviz.lessons.regions import plane, regions
-from riskviz.lessons.regions.task import Exam, Task
+from riskviz.lessons.regions.task import Exam, PlaneTask
 
 RUNS = 20
 
@@ -32,7 +32,7 @@ def study(first: regions.Classifier) -> Iterator[Progress]:
     return gather(range(RUNS), train, partial(_summary, first.task))
 
 
-def _summary(task: Task, runs: list[Record]) -> Picture:
+def _summary(task: PlaneTask, runs: list[Record]) -> Picture:
     ends = [each.scores[-1] for each in runs]
     outlines = (plane.Regions(each.model, task).outline() for each in runs if not each.failure)
     fan = plane.boundary(np.vstack([plane.GAP, *outlines]), colour=marks.faded(marks.GREY, 0.7))

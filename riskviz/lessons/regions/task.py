@@ -40,7 +40,7 @@ BILLS = Units(("bill length (mm)", "bill depth (mm)"), origin=(46, 17.3), scale=
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
+class PlaneTask:
     source: mixtures.Mixture | Labelled  # a distribution, or training rows to draw from
     seed: int
     names: tuple[str, ...]  # of the classes
@@ -65,7 +65,7 @@ class Task:
 
 
 @lru_cache(maxsize=3)  # Every slider move and every frame reads the same rows.
-def stream(task: Task, rows: int, number: int) -> Labelled:
+def stream(task: PlaneTask, rows: int, number: int) -> Labelled:
     seed = [task.seed, 1 + number]
     if isinstance(task.source, mixtures.Mixture):
         return recurring(*task.source.sample(rows, np.random.default_rng(seed)), *task.added)
@@ -74,12 +74,12 @@ def stream(task: Task, rows: int, number: int) -> Labelled:
     return recurring(X[order], y[order], *task.added)
 
 
-def pose(settings: Settings) -> Task:
+def pose(settings: Settings) -> PlaneTask:
     return _pose(settings["data_set"], settings["seed"], settings["points"])
 
 
 @lru_cache(maxsize=4)
-def _pose(data_set: str, seed: int, points: tuple[tuple[float, float, int], ...]) -> Task:
+def _pose(data_set: str, seed: int, points: tuple[tuple[float, float, int], ...]) -> PlaneTask:
     rng = np.random.default_rng([seed, 0])
     source: mixtures.Mixture | Labelled
     names: tuple[str, ...]
@@ -102,7 +102,7 @@ def _pose(data_set: str, seed: int, points: tuple[tuple[float, float, int], ...]
     usable = (abs(places) <= CORNER + 0.01).all(axis=1) & (labels < len(CLASS_NAMES))
     names += CLASS_NAMES[len(names) : labels[usable].max(initial=0) + 1]
     added = places[usable], labels[usable]
-    return Task(source, seed, names, units, test, bayes, zones, added, int((~usable).sum()))
+    return PlaneTask(source, seed, names, units, test, bayes, zones, added, int((~usable).sum()))
 
 
 def checkpoints(steps: int, frames: int, power: float) -> tuple[int, ...]:

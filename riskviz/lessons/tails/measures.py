@@ -5,12 +5,12 @@ from riskviz.lessons import kit
 from riskviz.lessons.kit import Condition, Goal, Picture, Score, Table
 from riskviz.lessons.kit.words import number, percent
 from riskviz.lessons.tails import samples
-from riskviz.lessons.tails.samples import Pair, Sample
+from riskviz.lessons.tails.samples import Distribution, SameMean
 
 MEASURES = "", "mean", "VaR", "CV@R", "maximum", "variance", "semivariance"
 
 
-def draw(pair: Pair, frame: int) -> Picture:
+def draw(pair: SameMean, frame: int) -> Picture:
     settings, shocks, rival = pair
     bars = []
     for sample, floor in (shocks, 1.15), (rival, 0):
@@ -32,13 +32,13 @@ def draw(pair: Pair, frame: int) -> Picture:
     )
 
 
-def _measures(sample: Sample) -> list[str]:
+def _measures(sample: Distribution) -> list[str]:
     Z = sample.losses
     values = Z.mean(), sample.var, sample.cvar, Z.max(), Z.var(), semivariance(Z)
     return [sample.name, *(number(value, ".2f") for value in values)]
 
 
-def _fools_the_var(pair: Pair) -> list[Goal | Condition]:
+def _fools_the_var(pair: SameMean) -> list[Goal | Condition]:
     settings, shocks, rival = pair
     return [
         Goal(Score("α", settings["tail_fraction"]), at_most=0.15),
@@ -48,7 +48,7 @@ def _fools_the_var(pair: Pair) -> list[Goal | Condition]:
     ]
 
 
-def _larger_shocks(pair: Pair) -> tuple[str, str]:
+def _larger_shocks(pair: SameMean) -> tuple[str, str]:
     before, after = samples.run(pair.settings | {"shock_size": 4}).shocks, pair.shocks
     return "rises" if after.var > before.var else "falls", (
         f"The VaR goes from {before.var:.2f} to {after.var:.2f}, and the CV@R from "

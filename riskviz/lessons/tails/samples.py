@@ -35,7 +35,7 @@ PARAMETERS = (
 )
 
 
-class Sample(NamedTuple):
+class Distribution(NamedTuple):
     name: str
     colour: str
     losses: NDArray
@@ -43,32 +43,32 @@ class Sample(NamedTuple):
     cvar: float
 
 
-class Pair(NamedTuple):
+class SameMean(NamedTuple):
     settings: Settings
-    shocks: Sample
-    rival: Sample
+    shocks: Distribution
+    rival: Distribution
 
 
-def run(settings: Settings) -> Pair:
+def run(settings: Settings) -> SameMean:
     bell, noise = np.random.default_rng(settings["seed"]).normal(size=(2, SAMPLES))
     struck = np.arange(SAMPLES) < round(settings["shock_chance"] * SAMPLES)
     shocks = noise + settings["shock_size"] * struck
     rivals = {"steady": bell, "wide": bell * shocks.std() / bell.std(), "mirror": -shocks}
     alpha, rival = settings["tail_fraction"], settings["rival"]
 
-    def sample(name: str, colour: str, values: NDArray, *added: float) -> Sample:
+    def sample(name: str, colour: str, values: NDArray, *added: float) -> Distribution:
         losses = np.r_[values - values.mean() + MEAN, np.repeat(added, ADDED)]
-        return Sample(name, colour, losses, value_at_risk(losses, alpha), cvar(losses, alpha))
+        return Distribution(name, colour, losses, value_at_risk(losses, alpha), cvar(losses, alpha))
 
     added = (x for x, _, _ in settings["points"])
-    return Pair(
+    return SameMean(
         settings,
         sample("rare shocks", marks.VERMILION, shocks, *added),
         sample(RIVALS[rival], marks.BLUE, rivals[rival]),
     )
 
 
-def histogram(sample: Sample, floor: float, cut: float) -> list[Trace]:
+def histogram(sample: Distribution, floor: float, cut: float) -> list[Trace]:
     """Bars standing on `floor`, shaded beyond `cut`, with the sample's name."""
     shares = np.histogram(sample.losses, EDGES)[0] / len(sample.losses)
     x, y = np.repeat(EDGES, 2)[1:-1], floor + np.repeat(shares / TALLEST, 2)

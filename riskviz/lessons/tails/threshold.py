@@ -6,19 +6,19 @@ from numpy.typing import ArrayLike, NDArray
 from riskviz.lessons import kit
 from riskviz.lessons.kit import Figure, Goal, Picture, Score, marks
 from riskviz.lessons.tails import samples
-from riskviz.lessons.tails.samples import LIMIT, Pair
+from riskviz.lessons.tails.samples import LIMIT, SameMean
 
 THRESHOLDS = np.linspace(0, LIMIT, 111)
 AXES = {"x": marks.axis("t threshold", 0, LIMIT), "y": marks.axis("G(t)", 8, 30)}
 
 
-def objective(pair: Pair, thresholds: ArrayLike) -> NDArray:
+def objective(pair: SameMean, thresholds: ArrayLike) -> NDArray:
     """G(t) = t + E(Z − t)₊/α for the shocks, at each t."""
     excess = np.maximum(np.subtract.outer(pair.shocks.losses, thresholds), 0).mean(axis=0)
     return thresholds + excess / pair.settings["tail_fraction"]
 
 
-def draw(pair: Pair, frame: int) -> Picture:
+def draw(pair: SameMean, frame: int) -> Picture:
     alpha, t, shocks = pair.settings["tail_fraction"], pair.settings["threshold"], pair.shocks
     value, above = float(objective(pair, t)), float(np.mean(shocks.losses > t))
     ts = np.sort(np.r_[THRESHOLDS, shocks.var])
@@ -42,7 +42,7 @@ def draw(pair: Pair, frame: int) -> Picture:
     )
 
 
-def _at_the_bottom(pair: Pair) -> list[Goal]:
+def _at_the_bottom(pair: SameMean) -> list[Goal]:
     height = float(objective(pair, pair.settings["threshold"])) - pair.shocks.cvar
     return [
         Goal(Score("G above its minimum", height, ".2f"), at_most=0.02),
