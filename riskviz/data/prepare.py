@@ -88,7 +88,9 @@ def suggest_target(frame: pd.DataFrame) -> str | None:
     named = [name for name in frame if name.lower() in _TARGET_NAMES]
     for name in reversed([*frame, *named]):
         column = Column(frame[name])
-        if column.missing > 0.5 or column.kind == "date" or not _is_informative(column):
+        if column.missing > 0.5 or column.kind == "date" or _numbers_rows(column):
+            continue
+        if column.flaw(np.arange(len(frame))):
             continue
         # "ok" or blank is a feature with two levels, but a target with one.
         if column.kind != "text" or 1 < len(column.labels[1]) <= MAX_CLASSES:
@@ -111,25 +113,49 @@ def suggest_task(frame: pd.DataFrame, target: Hashable) -> str:
 def suggest_features(frame: pd.DataFrame, target: Hashable) -> list[str]:
     """The other columns, without the empty, the constant and the identifiers."""
     frame = tidy_names(frame)
-    others = frame.columns.drop(_known(frame, target))
-    return [name for name in others if _is_informative(Column(frame[name]), len(others) == 1)]
+    others = [Column(frame[name]) for name in frame.columns.drop(_known(frame, target))]
+    usable = [column for column in others if not column.flaw(np.arange(len(frame)))]
+    return [column.name for column in _without_row_numbers(usable, [])]
 
 
-def _is_informative(column: Column, may_count: bool = False) -> bool:
-    return not column.flaw(np.arange(len(column.cells))) and (may_count or not _counts_rows(column))
+def _without_row_numbers(columns: list[Column], report: list[str]) -> list[Column]:
+    """Row numbers stay only if they are all that there is, as time may be."""
+    kept = []
+    for column in columns:
+        if len(columns) > 1 and _numbers_rows(column):
+            report.append(f"Left out {quoted(column.name)}: it numbers the rows.")
+            continue
+        if len(columns) > 1 and _counts_by_ones(column):
+            report.append(
+                f"{quoted(column.name)} counts by ones, and is kept as a year or an age would be. "
+                "If it only numbers the rows, leave it out."
+            )
+        kept.append(column)
+    return kept
 
 
-def _counts_rows(column: Column) -> bool:
-    """Distinct whole numbers that count by ones, and not as years, ages or wavelengths do."""
+def _numbers_rows(column: Column) -> bool:
+    """Whether it is named like an identifier, or counts from where no year or age starts."""
+    if _ID_NAME.fullmatch(column.name):
+        return _is_distinct_and_whole(column)
+    if not _counts_by_ones(column):
+        return False
+    first = column.numbers.min()
+    return bool(0 <= first <= 3 or first in (101, 1_000, 1_001) or first > 3_000)
+
+
+def _counts_by_ones(column: Column) -> bool:
+    if not _is_distinct_and_whole(column):
+        return False
+    steps = np.diff(values := column.numbers)
+    in_order = (steps > 0).all() or (steps < 0).all()  # where rows may since have been dropped
+    return bool(np.median(np.abs(steps)) == 1 if in_order else np.ptp(values) == len(values) - 1)
+
+
+def _is_distinct_and_whole(column: Column) -> bool:
     if column.kind != "number" or len(values := column.numbers) < MIN_ROWS:
         return False
-    if (values[:100] % 1).any() or len(pd.unique(values)) < len(values):
-        return False
-    steps, first = np.diff(values), values.min()
-    in_order = (steps > 0).all() or (steps < 0).all()  # where rows may since have been dropped
-    by_ones = np.median(np.abs(steps)) == 1 if in_order else np.ptp(values) == len(values) - 1
-    starts_a_count = 0 <= first <= 3 or first in (101, 1_000, 1_001) or first > 3_000
-    return bool(_ID_NAME.fullmatch(column.name) or (by_ones and starts_a_count))
+    return not (values[:100] % 1).any() and len(pd.unique(values)) == len(values)
 
 
 def _as_text(name: Hashable) -> str:
@@ -161,12 +187,12 @@ def _choose_features(
     chosen, reasons = [], []
     for column in (Column(frame[name]) for name in names):
         report += column.notes
-        if features is None and len(names) > 1 and _counts_rows(column):
-            reasons.append(f"Left out {quoted(column.name)}: it numbers the rows.")
-        elif flaw := column.flaw(train):
+        if flaw := column.flaw(train):
             reasons.append(f"Left out {quoted(column.name)}: {flaw}.")
         else:
             chosen.append(column)
+    if features is None:
+        chosen = _without_row_numbers(chosen, reasons)
     if not chosen:
         raise TableError(" ".join(["No usable feature is left.", *reasons[:5]]))
     report += reasons

@@ -49,6 +49,8 @@ def mended(text, choice=0):
         (["3 kg", "300 g"], ["3 kg", "300 g"], "mixes"),
         (["12E3", "45E1"], ["12E3", "45E1"], "code"),
         (["1e5", "1.5E3"], [1e5, 1500], ""),
+        (["0-", "15-", "30-"], ["0-", "15-", "30-"], ""),
+        (["*", "**", "***"], ["*", "**", "***"], ""),
         (["F1", "F2"], ["F1", "F2"], ""),
         (["1", "2", "3", "4", "5+"] * 2, ["1", "2", "3", "4", "5+"] * 2, "“5+”"),
         (["3/1/24", "3/28/24"], pd.to_datetime(["2024-03-01", "2024-03-28"]), "2024-03-28"),
@@ -93,6 +95,7 @@ def test_an_extreme_value_is_no_code(extra):
         "day,y\n" + "".join(f"2024-01-{day},5\n" for day in range(10, 24)) + "2024-01-24,70\n",
         "x,y\n" + "".join(f"{x},5\n" for x in range(14)) + "14,70\n",
         "shop,y\n" + "".join(f"F{x},5\n" for x in range(14)) + "F14,70\n",
+        "land,gold,silver\nA,20,9\nB,6,7\nC,4,5\nD,4,5\nE,3,1\nF,2,3\nG,1,0\n",
         "shop,trial\n" + "a,1\nb,2\nc,3\n" * 5,
         "k,y\na,10\nb,20\nc,30\nd,60\n",
         "name,age,score\nBob,unknown,absent\n" + "".join(f"Al,{x},{x}\n" for x in NUMBERS),
@@ -103,6 +106,17 @@ def test_an_extreme_value_is_no_code(extra):
 )
 def test_real_rows_are_kept(text):
     assert len(inspect(text).frame) == text.count("\n") - 1
+
+
+def test_a_total_of_durations_is_skipped_and_a_rough_total_is_pointed_out():
+    hours = "k,took\n" + "".join(f"{k},{n}:30:00\n" for n, k in enumerate("abcde"))
+    assert len(inspect(hours + "Total,12:30:00\n").frame) == 5
+    rough = table(NUMBERS) + f"All\t{1.2 * sum(VALUES):.1f}\n"
+    assert (len(inspect(rough).frame), len(mended(rough).frame)) == (31, 30)
+
+
+def test_a_comma_among_decimal_points_is_pointed_out():
+    assert mended('picked,y\n"1,2",0.5\n3,1.5\n').frame["picked"].tolist() == ["1,2", "3"]
 
 
 def test_each_remedy_does_what_it_says():

@@ -1,5 +1,7 @@
 """One table, as banks, instruments, statistics offices, R and spreadsheets surround it."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -36,6 +38,7 @@ FORMS = {
     "group names": ",Sales,\n{H}{R}",
     "units": "{H},EUR,pieces\n{R}",
     "bracketed units": "{H}[name],[EUR],[1]\n{R}",
+    "numbered columns": "{H}(1),(2),(3)\n{R}",
     "rule under the header": "{H}---,-----,-----\n{R}",
     "gap under the header": "{H}\n{R}",
     "gap among the rows": "{H}{A}\n,,\n{B}",
@@ -54,8 +57,14 @@ FORMS = {
     "total with some withheld": "{H}{R}Total,{more}\n",
     "total first": "{H}España,{P},{U}\n{R}",
     "total, then more": "{H}{R}Somme,{P},{U}\nMin,10.0,10\nMax,90.0,90\n\nSource: INSEE\n",
+    "total among the rows": "{H}{A}Total,{P},{U}\n{B}",
+    "more, then total": "{H}{R}Anzahl,30,30\nSumme,{P},{U}\n",
     "mean": "{H}{R}Media,{mean}\n",
     "subtotals": "{H}{groups}Alle,{P},{U}\n",
+    "subtotals above": "{H}{above}Alle,{P},{U}\n",
+    "a subtotal of one row": "{H}{uneven}Alle,{P},{U}\n",
+    "second table, no header": "{H}{R}\n9000,7000.5,8000\n9001,7100.5,8100\n",
+    "second table, the same key": "{H}{R}key,low,high\n2021,1.5,2\n2022,2.5,3\n",
     "second table": "{H}{R}\nYearly\n{H}2021,1.5,2\n2022,2.5,3\n",
     "second table, no title": "{H}{R}\nyear,low,high\n2021,1.5,2\n2022,2.5,3\n",
     "second table, no gap": "{H}{R}year,price,units\n2021,1.5,2\n2022,2.5,3\n",
@@ -74,6 +83,14 @@ def test_the_table_is_found_and_the_rest_reported(form, first, rows):
     table = sales(rows, first)
     header, *lines = table.to_csv(index=False, lineterminator="\n").splitlines(keepends=True)
     numbers, half = table[["price", "units"]], rows // 2
+    quarters = [n * rows // 4 for n in range(5)]
+
+    def grouped(cuts, form):
+        return "".join(
+            form.format(rows="".join(lines[a:b]), sums="{:.2f},{:.0f}".format(*numbers[a:b].sum()))
+            for a, b in pairwise(cuts)
+        )
+
     text = FORMS[form].format(
         H=header,
         R="".join(lines),
@@ -84,10 +101,9 @@ def test_the_table_is_found_and_the_rest_reported(form, first, rows):
         P=f"{table.price.sum():.2f}",
         U=table.units.sum(),
         mean="{:.2f},{:.2f}".format(*numbers.mean()),
-        groups="".join(
-            "".join(lines[part]) + "Summe,{:.2f},{:.0f}\n".format(*numbers[part].sum())
-            for part in (slice(n * rows // 4, (n + 1) * rows // 4) for n in range(4))
-        ),
+        groups=grouped(quarters, "{rows}Summe,{sums}\n"),
+        above=grouped(quarters, "Gruppe,{sums}\n{rows}"),
+        uneven=grouped([0, 1, *quarters[1:]], "{rows}Summe,{sums}\n"),
     )
     for written in (text, text.translate(str.maketrans(",.", ";,"))):
         reading = inspect_upload(written.encode(), "t")
@@ -114,3 +130,22 @@ def test_a_double_spaced_file_keeps_its_line_numbers():
     reading = inspect_upload(("a,b\n\n" + "".join(lines)).encode(), "t")
     assert len(reading.frame) == 900
     assert "“oops” on line 803" in str(reading.notes)
+
+
+def test_words_after_a_gap_are_a_footer_where_the_first_column_holds_numbers():
+    rows = "".join(f"{n / 2},{n * 7 % 13}\n" for n in range(20))
+    reading = inspect_upload(f"time,temp\n{rows}\nSamples,20\nBattery,87\n".encode(), "t")
+    assert len(reading.frame) == 20 and "below the table" in str(reading.notes)
+
+
+def test_a_short_table_beside_the_long_one_is_skipped():
+    table = sales(20, "label")
+    box = pd.DataFrame({"": ["", ""], "measure": ["mean", "sd"], "value": [51.2, 3.5]})
+    reading = inspect_upload(pd.concat([table, box], axis=1).to_csv(index=False).encode(), "t")
+    pd.testing.assert_frame_equal(reading.frame, table, check_dtype=False)
+    assert "“measure”, “value”" in str(reading.notes)
+
+
+def test_an_unnamed_count_that_starts_again_is_the_index():
+    parts = pd.concat([sales(12, "label"), sales(15, "label")])
+    assert list(read_upload(parts.to_csv().encode(), "t")) == list(parts)

@@ -187,7 +187,11 @@ def test_a_row_counter_is_known_by_its_counting(values, is_counter):
     assert ("Zeile" not in prepare_table(frame, "y").feature_names) == is_counter
     assert ("Zeile" not in prepare.suggest_features(frame, "y")) == is_counter
     assert prepare_table(frame, "y", ["Zeile"]).feature_names == ("Zeile",)
-    assert prepare_table(frame[["Zeile", "y"]], "y").feature_names == ("Zeile",)
+    assert prepare_table(frame[["Zeile", "y"]].assign(site="A"), "y").feature_names == ("Zeile",)
+
+
+def test_a_count_that_may_be_a_year_is_pointed_out():
+    assert "“Nr” counts by ones" in " ".join(prepare_table(table(Nr=ROWS + 501), "y").report)
 
 
 def test_text_that_is_nearly_all_numbers_is_numeric():

@@ -3,15 +3,18 @@
 import io
 import re
 import warnings
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
 
-from riskviz.data.reading import arithmetic, columns
+from riskviz.data.reading import columns
 from riskviz.data.reading.cells import CODE, MISSING_VALUE, are_plain, kind, plain
+from riskviz.data.reading.codes import mark_codes
 from riskviz.data.reading.layout import Block
 from riskviz.data.reading.report import Reading, Remedy, TableError, check_shape
 from riskviz.data.reading.rows import SPACES
+from riskviz.data.reading.totals import find_totals
 from riskviz.data.wording import counted, listed, quoted, unique_names
 
 SAMPLE_ROWS = 1_000
@@ -50,24 +53,35 @@ def parse(table: Block, separator: str, reading: Reading) -> pd.DataFrame:
     raw.index = pd.Index(lines, name="line")
 
     unnamed = [name for name, old in zip(names, given, strict=True) if not old]
-    raw = raw.drop(columns=[name for name in unnamed if raw[name].isin([""]).all()])
-    frame = _typed(raw, decimals, reading)
+    blank = [name for name in unnamed if raw[name].isin([""]).all()]
+    frame = _typed(raw.drop(columns=blank + _beside(raw, blank, reading)), decimals, reading)
     first = frame.iloc[:, 0]
-    holds_names = first.dtype.kind in "iO" and first.is_unique and frame.shape[1] > 1
+    counts = first.dtype.kind == "i" and first.diff().median() == 1  # even if it starts again
+    holds_names = (counts or (first.dtype.kind in "iO" and first.is_unique)) and frame.shape[1] > 1
     if holds_names and [name for name in unnamed if name in frame] == names[:1]:
         reading.note(f"The unnamed first column ({quoted(first.iloc[0])}, …) holds row names.")
         return frame.set_index(first.name).rename_axis(None)
     return frame.reset_index(drop=True)
 
 
+def _beside(raw: pd.DataFrame, blank: list[str], reading: Reading) -> list[str]:
+    """The columns of any short table that stands beside this one, across a blank column."""
+    sides = [list(side) for apart, side in groupby(raw, blank.__contains__) if not apart]
+    lower = raw.iloc[len(raw) // 2 :]
+    short = [s for s in sides if len(sides) > 1 and lower[s].isin(["", np.nan]).all(axis=None)]
+    if names := [name for side in short if len(short) < len(sides) for name in side]:
+        reading.note(f"Skipped {listed(names, 4)}, as a smaller table beside this one.")
+    return names
+
+
 def _typed(raw: pd.DataFrame, decimals: dict[str, str], reading: Reading) -> pd.DataFrame:
     earlier = len(reading.notes)
     frame = raw.apply(columns.typed, args=(reading, decimals))
-    if totals := arithmetic.find_totals(frame, reading):
+    if totals := find_totals(frame, reading):
         del reading.notes[earlier:]  # A total's label may have stood among numbers or dates.
         reading.skip(totals, "as totals of the other rows", Remedy("Keep as data", totals=False))
         frame = raw.drop(totals).apply(columns.typed, args=(reading, decimals))
-    arithmetic.mark_codes(frame, reading)
+    mark_codes(frame, reading)
     for name, column in frame.select_dtypes(float).items():
         if ((values := column.to_numpy()) == values.round()).all() and abs(values).max() < 2**53:
             frame[name] = values.astype("int64")

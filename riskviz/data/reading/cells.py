@@ -6,11 +6,17 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-MISSING = frozenset(
-    ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N", "?", "***"]
-) | {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
+MISSING = frozenset(["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N", "?"]) | {
+    "#N/A",
+    "#DIV/0!",
+    "#VALUE!",
+    "#REF!",
+    "#NUM!",
+    "#NAME?",
+    "#NULL!",
+}
 # Among words these may be real labels, so they are missing only among numbers or dates.
-MISSING_VALUE = MISSING | {"-", ".", "None"}
+MISSING_VALUE = MISSING | {"-", ".", "***", "None"}
 # Punctuation alone, or a spreadsheet's error in any language.
 PLACEHOLDER = re.compile(r"[-–—.…:*?/_]+|#[^\da-z\s][^a-z\s]+|(?i:n\.?a\.?|nan|none|missing)")
 
@@ -53,6 +59,8 @@ def quantity(cell: str, decimal: str) -> tuple[float, str] | None:
     sign, before, inner_sign, whole, fraction, exponent, after, last_sign = match.groups("")
     signs = sign + inner_sign + last_sign
     if signs != "()" and (len(signs) > 1 or signs in ("(", ")")):
+        return None
+    if last_sign == "-" and not fraction:  # 50- is more often an open range than an account's.
         return None
     digits = whole if whole.isdigit() else "".join(filter(str.isdigit, whole))
     value = float(f"{digits}.{fraction}{exponent}")

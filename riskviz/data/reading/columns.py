@@ -123,10 +123,12 @@ class _Cells:
         return pd.Series([x and x * factors.get(unit, np.nan) for x, unit in found], dtype=float)
 
     def decimal(self, decimals: dict[str, str]) -> str:
-        if proved := self.reading.given.decimal or spelling.decimal_marks(
-            spread(self.present, 999)
-        ):
-            return Counter(proved).most_common()[0][0]
+        if given := self.reading.given.decimal:
+            return given
+        if proved := Counter(spelling.decimal_marks(spread(self.present, 999))).most_common():
+            if proved[0][0] == "," != decimals.get(","):  # Then 1,2 may be a list.
+                self.assumed.append("the comma is read as a decimal mark")
+            return proved[0][0]
         for cell in (c for mark in ".," if mark not in decimals for c in self.present if mark in c):
             if (point := quantity(cell, ".")) and (comma := quantity(cell, ",")):
                 self.reading.chosen["decimal"] = None
@@ -157,7 +159,8 @@ class _Cells:
             shared = pairs and len(cells) > 5_000 and guess_datetime_format(cells[0], dayfirst)
             dates = pd.to_datetime(cells, "coerce", dayfirst, utc=True, format=shared or "mixed")
         if pairs and dates.notna().any() and not re.search(r"\d{4}", cells[dates.argmax()]):
-            self.assumed.append(f"{quoted(cells[dates.argmax()])} is read as {dates.max().date()}")
+            for end in dict.fromkeys([dates.argmin(), dates.argmax()]):
+                self.assumed.append(f"{quoted(cells[end])} is read as {dates[end].date()}")
         return pd.Series(dates.tz_localize(None))
 
     def day_is_first(self, pairs: dict[str, tuple[int, int]]) -> bool | None:

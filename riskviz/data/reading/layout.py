@@ -75,14 +75,16 @@ def _starts_table(row: Row, block: Block, shape: Shape) -> bool:
     if header and row.cells == header.cells:
         return has_title
     is_set_apart, above = row.after_gap or has_title, header or last
-    is_foreign = above.extent != row.extent or not {row.cells[0], *above.cells}.isdisjoint(words)
-    return shape.is_wide(row) and (is_set_apart or (is_foreign and len(set(words)) > 1))
+    is_unlike = above.extent != row.extent or not {row.cells[0], *above.cells}.isdisjoint(words)
+    is_unlike = is_unlike or (header is not None and row.cells[0] == header.cells[0] != "")
+    return shape.is_wide(row) and (is_set_apart or (is_unlike and len(set(words)) > 1))
 
 
 def _names_better(row: Row, header: Row, shape: Shape) -> bool:
     """Of two rows that cover the same columns the upper names them, unless one is a setting."""
     lower, upper = (sum(map(bool, r.cells[: shape.extent])) for r in (row, header))
-    has_setting = any(kind(cell) in ("number", "date") for cell in header.cells + row.cells)
+    bare = (cell for cell in header.cells + row.cells if not cell.startswith("("))
+    has_setting = any(kind(cell) in ("number", "date") for cell in bare)
     is_apart = row.after_gap or row.extent != header.extent or has_setting
     return lower > upper or (lower == upper and is_apart)
 
@@ -97,6 +99,9 @@ def _trimmed(block: Block, shape: Shape) -> Block:
     if rows and not header:  # numpy.savetxt writes `# x,y`.
         above = [row for row in block.rows if row.line == rows[0].line - 1 and row.is_comment]
         header = next((row for row in above if len(row.cells) == len(rows[0].cells)), None)
+    gap = max((n for n, row in enumerate(rows) if row.after_gap), default=0)
+    if gap and shape.is_foreign(rows[gap:], rows[:gap]):
+        del rows[gap:]
     end = next((n for n in range(len(rows), 0, -1) if shape.is_whole(rows[n - 1])), len(rows))
     last = list(takewhile(lambda row: not row.after_gap, rows[end:]))
     rows[end:] = list(dropwhile(shape.is_prose, last[::-1]))[::-1]

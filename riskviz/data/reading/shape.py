@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import zip_longest
 from statistics import median_low
 
-from riskviz.data.reading.cells import kind, spread
+from riskviz.data.reading.cells import kind, quantity, spread
 from riskviz.data.reading.rows import Row
 
 WIDEST = 100  # columns that are looked at
@@ -34,9 +34,11 @@ class Shape:
         return [cell for n, cell in cells if kind(cell) not in ("missing", self.kinds[n])]
 
     def is_data(self, row: Row) -> bool:
-        """Whether it holds a value, other than years or pandas' 0, 1, 2 that name the columns."""
+        """Whether it holds a value, other than years, 0, 1, 2 or (1), (2) that name the columns."""
         if row.is_comment or not self.kinds:
             return not row.is_comment and row.extent >= self.extent
+        if row.cells == [f"({n + 1})" for n in range(len(row.cells))]:
+            return False
         values, below = self.values(row), self.values(self.rows[-1])
         if len(values) > 2 and all(cell == str(n) for n, cell in enumerate(values)):
             return all(map(str.isdigit, below))
@@ -63,6 +65,16 @@ class Shape:
         is_bare = len(row.cells) == 1 < self.extent
         return row.filled < self.filled and (is_long or is_bare or ": " in first)
 
+    def is_foreign(self, last: list[Row], before: list[Row]) -> bool:
+        """Whether a few last rows start with words where values belong, or lie far out of range."""
+        if len(last) > len(before) / 2 or any(row.skimmed for row in last):
+            return False
+        if 0 in self.kinds and all(kind(row.cells[0]) == "word" for row in last):
+            return True
+        ranges = [(_numbers(before, n), _numbers(last, n)) for n in self.kinds]
+        gaps = [(min(b) - max(a)) / (max(a) - min(a) or 1) for a, b in ranges if a and b]
+        return len(last) > 1 and len(gaps) > 1 and min(gaps) > 10
+
     def is_units(self, row: Row) -> bool:
         """Whether it has no value and no label. Some unit is always short, unlike "unknown"."""
         words = self.words(row)
@@ -70,6 +82,11 @@ class Shape:
             return False
         labels = (cell for n, cell in enumerate(row.cells[:WIDEST]) if n not in self.kinds)
         return all(kind(label) == "missing" or label[0] in "([" for label in labels)
+
+
+def _numbers(rows: list[Row], column: int) -> list[float]:
+    cells = (cell for row in rows for cell in row.cells[column : column + 1])
+    return [found[0] for cell in cells if (found := quantity(cell, ".") or quantity(cell, ","))]
 
 
 def _are_years(cells: list[str]) -> bool:
