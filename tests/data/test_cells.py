@@ -96,6 +96,7 @@ def test_an_extreme_value_is_no_code(extra):
         "x,y\n" + "".join(f"{x},5\n" for x in range(14)) + "14,70\n",
         "shop,y\n" + "".join(f"F{x},5\n" for x in range(14)) + "F14,70\n",
         "land,gold,silver\nA,20,9\nB,6,7\nC,4,5\nD,4,5\nE,3,1\nF,2,3\nG,1,0\n",
+        "id,child,name\n1,1,Ann\n2,2,Bo\n3,3,Cy\n4,4,Di\n",
         "shop,trial\n" + "a,1\nb,2\nc,3\n" * 5,
         "k,y\na,10\nb,20\nc,30\nd,60\n",
         "name,age,score\nBob,unknown,absent\n" + "".join(f"Al,{x},{x}\n" for x in NUMBERS),

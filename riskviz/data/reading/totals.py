@@ -57,7 +57,7 @@ def _amounts(column: pd.Series) -> np.ndarray:
 def _candidates(column: np.ndarray) -> Iterator[tuple[int, int, int]]:
     """A row that may be a total, and the start and end of the summary rows round it."""
     rows = len(column)
-    first = max(2, rows - SUMMARY_ROWS)
+    first = max(3, rows - SUMMARY_ROWS)  # Of fewer rows, 1, 2, 3 would end in a total.
     for total in range(first, rows):
         yield from ((total, start, rows) for start in range(total, first - 1, -1))
     for total in sorted({0, int(np.nan_to_num(abs(column)).argmax())} - {rows - 1}):
