@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
-from riskviz.learn.kernels import floats
+from riskviz.learn.jit import floats
 from riskviz.learn.risk import check_weights
 from riskviz.settings import Domain, Setting, numbers
 

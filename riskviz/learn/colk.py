@@ -9,6 +9,7 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from riskviz.learn import dictionary
 from riskviz.learn.colk_loop import HISTORY, STATE, Sample, Status, learn_rows
 from riskviz.learn.colk_model import Model, as_rows, as_targets, error_losses
 from riskviz.learn.colk_settings import COLK, Settings
-from riskviz.learn.kernels import floats
+from riskviz.learn.jit import floats
 from riskviz.learn.risk import check_weights
 from riskviz.learn.risk_rules import Trackers
 
@@ -26,6 +27,7 @@ __all__ = ["COLK", "Learner", "Model", "Run", "Settings", "Step", "error_losses"
 
 _STATUSES = [status.name.lower() for status in Status]
 _PROGRESS = ("steps", *Trackers._fields)  # what a model shares with the state
+_progress_of = itemgetter(*map(list(STATE.fields or ()).index, _PROGRESS))
 
 
 @dataclass(frozen=True)
@@ -98,31 +100,38 @@ class Learner:
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> np.ndarray:
         """One update a row, in order. Returns a record of each step taken, as in `Run.history`."""
+        X, y = self.checked(X, y)
+        counts = np.ones(len(X))
+        if sample_weight is not None and len(X):
+            counts = floats(check_weights(sample_weight, len(X), allow_all_zero=True))
+        history = np.empty(len(X), HISTORY)
+        return history[: self.take_steps(X, y, counts, history)]
+
+    def checked(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         X = as_rows(X, len(self._sample.x))
         y = as_targets(y, len(X), self._outputs)
         if not (np.isfinite(X).all() and np.isfinite(y).all()):
             raise ValueError("X and y must not hold NaN or infinity.")
-        counts = np.ones(len(X))
-        if sample_weight is not None and len(X):
-            counts = floats(check_weights(sample_weight, len(X), allow_all_zero=True))
-        history, done = np.empty(len(X), HISTORY), 0
-        while True:
-            state = self.settings.packed, self._state, self._f, self._sample, self._previous
-            done += learn_rows(*state, X[done:], y[done:], counts[done:], history[done:])
-            if done == len(X) or self.status != "ok":
-                return history[:done]
-            self._f = dictionary.enlarged(self._f)
+        return X, y
+
+    def take_steps(self, *rows: np.ndarray) -> int:
+        """On `checked` X and y, their sample weights, and a history to fill. Returns how many."""
+        state = self.settings.packed, self._state, self._f, self._sample, self._previous
+        done = learn_rows(*state, *rows)
+        if done == len(rows[0]) or self.status != "ok":
+            return done
+        self._f = dictionary.enlarged(self._f)
+        return done + self.take_steps(*(each[done:] for each in rows))
 
     def model(self) -> Model:
         """A copy of f as it stands: its running average, if the settings ask for that."""
-        f, state = self._f, self._state[0]
-        size = f.tally["count"][0]
+        f, size = self._f, self._f.tally["count"][0]
         return Model(
             self.settings,
             f.points[:, :size].T.copy(),
             f.weights[-self._outputs :, :size].T.copy(),
             f.rows[:size].copy(),
-            *(state[name].item() for name in _PROGRESS),
+            *_progress_of(self._state.item()),
         )
 
     def step(self, x: ArrayLike, y: float) -> Step | None:
@@ -219,10 +228,11 @@ def train(
     if n_classes is None:
         n_classes = max(int(y.max(initial=0)) + 1, 2) if settings.loss == "hinge" else 0
     learner = Learner(settings, X.shape[-1], n_classes)
-    snapshots, chunks = [], []
+    history, snapshots = np.empty(len(X), HISTORY), []
+    rows = *learner.checked(X, y), np.ones(len(X)), history
     for stop in (*checkpoints, None):
-        rows = slice(learner.steps, stop)
-        chunks.append(learner.learn(X[rows], y[rows]).view(np.uint8))  # Records join slowly.
+        chunk = slice(learner.steps, stop)
+        learner.take_steps(*(each[chunk] for each in rows))
         snapshots.append(learner.model())
-    history: Any = np.concatenate(chunks).view(HISTORY).view(np.recarray)
-    return Run(learner.status, snapshots[-1], snapshots[:-1], history)
+    taken: Any = history[: learner.steps].view(np.recarray)
+    return Run(learner.status, snapshots[-1], snapshots[:-1], taken)

@@ -10,17 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from riskviz.learn import dictionary
+from riskviz.learn import compression, dictionary
 from riskviz.learn.colk_settings import Loss, Packed, WhenFull
-from riskviz.learn.dictionary import SUMS, Dictionary, padded
+from riskviz.learn.dictionary import Dictionary, padded
 from riskviz.learn.errors import diverged
-from riskviz.learn.jit import compiled
-from riskviz.learn.kernels import between, column, inlined
+from riskviz.learn.jit import compiled, inlined, pasted, vectorised
+from riskviz.learn.kernels import between, column
 from riskviz.learn.losses import loss_and_slope
 from riskviz.learn.risk_rules import Trackers, ramped_tilt, track, weigh
-
-# For steps that call much code: compiled on their own, they would optimise all of it once more.
-pasted = compiled(inline="always")
 
 
 class Status(IntEnum):
@@ -65,7 +62,7 @@ def schedule(s: Packed, step: int) -> tuple[float, float, float]:
     )
 
 
-@compiled(**SUMS)
+@vectorised
 def evaluate(s: Packed, f: Dictionary, z: Sample) -> None:
     """f(x) = Σ hᵢ κ(dᵢ, x), where the heights h are `f.weights`"""
     size = f.tally[0].count
@@ -107,8 +104,8 @@ def descend(
 def compress(s: Packed, f: Dictionary, state: Any, epsilon: float) -> None:
     """f ← the sparsest projection, found greedily, within ε of f"""
     if s.when_full == WhenFull.DROP_SMALLEST:
-        dictionary.drop_smallest(f, s.max_points)
-    elif dictionary.drop_cheapest(f, epsilon, s.max_points):
+        compression.drop_smallest(f, s.max_points)
+    elif compression.drop_cheapest(f, epsilon, s.max_points):
         state.forced_steps += 1
         if s.when_full == WhenFull.STOP:
             state.status = Status.FULL.value

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from riskviz.learn import kernels, losses, risk_rules
 from riskviz.learn.colk_settings import Settings
-from riskviz.learn.kernels import floats
+from riskviz.learn.jit import floats
 
 
 @dataclass(frozen=True)

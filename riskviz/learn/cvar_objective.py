@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from riskviz.learn.cvar_sgd import VECTORISED
-from riskviz.learn.jit import compiled
+from riskviz.learn.jit import VECTORISED, compiled
 
 
 def objective(

@@ -10,9 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from riskviz.learn.cvar_sgd import vectorised
-from riskviz.learn.jit import compiled
-from riskviz.learn.kernels import inlined
+from riskviz.learn.jit import compiled, inlined, vectorised
 
 WINDOW = 512  # rows
 REACH = 4.0  # a scale is at least 1/REACH of its column's furthest value from the centre

@@ -5,12 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from riskviz.learn.jit import compiled
-from riskviz.learn.kernels import INNER, floats
-
-# Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
-VECTORISED = {"reassoc", "contract"}
-vectorised = compiled(fastmath=VECTORISED, forceinline=True, **INNER)
+from riskviz.learn.jit import VECTORISED, compiled, floats, vectorised
 
 
 class Path(NamedTuple):

@@ -12,10 +12,9 @@ from numpy.typing import NDArray
 
 from riskviz.learn import cvar_scaling as scaling
 from riskviz.learn.cvar_scaling import REACH, WINDOW, Columns
-from riskviz.learn.cvar_sgd import VECTORISED, step, vectorised
+from riskviz.learn.cvar_sgd import step
 from riskviz.learn.errors import diverged
-from riskviz.learn.jit import compiled
-from riskviz.learn.kernels import inlined
+from riskviz.learn.jit import VECTORISED, compiled, inlined, vectorised
 
 BLOCK = 32  # rows between refreshes of the average and the typical loss
 STRIDE = 11  # after the first window, one row in this many is measured: a prime, against cycles

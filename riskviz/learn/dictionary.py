@@ -1,8 +1,7 @@
-"""The points that carry f, and greedy compression by rank-one updates.
+"""The points that carry f, and how one is added.
 
-The inverse Gram matrix is held as Q = RᵀR with R lower triangular. Adding a point appends a row
-to R, and dropping one rotates the rows below it. So the usual step, which drops the point that it
-has just added, leaves the rest of R untouched, and Q can never lose its positive definiteness.
+The inverse Gram matrix is held as Q = RᵀR with R lower triangular, so it can never lose its
+positive definiteness. Adding a point appends a row to R.
 """
 
 import math
@@ -11,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from riskviz.learn.colk_settings import Packed, WhenFull
-from riskviz.learn.jit import compiled
-from riskviz.learn.kernels import INNER, between, column, inlined
+from riskviz.learn.jit import INNER, compiled, inlined, vectorised
+from riskviz.learn.kernels import between, column
 
 # A point this close to the span of the others (squared distance over κ(d, d)) is in that span.
 SINGULAR = 1e-10
@@ -26,10 +25,6 @@ TALLY = np.dtype(
         ("spent", "f8"),  # the squared error of this step's drops
     ]
 )
-
-# Sums that may be reordered are always inlined. Otherwise a fresh compile and its cached copy
-# call differently optimised versions of them, and differ in the last digit.
-SUMS = {"fastmath": {"contract", "reassoc", "nsz"}, "forceinline": True, **INNER}
 
 
 class Dictionary(NamedTuple):
@@ -84,7 +79,7 @@ def fill(
     for i in range(len(points)):
         column(settings[0], d.points, padded(d.tally[0].count), points[i], d.column)
         add(settings[0], d, points[i], rows[i], d.column, 1.0, weights[i])
-    _settle(d, d.tally[0].count)
+    settle(d, d.tally[0].count)
 
 
 @inlined
@@ -103,7 +98,7 @@ def padded(count: int) -> int:
     return (count + LANES - 1) & -LANES
 
 
-@compiled(**SUMS)
+@vectorised
 def _project(factor: np.ndarray, size: int, k: np.ndarray, q: np.ndarray) -> float:
     """Write q = Qk and return kᵀQk, in one pass over R, four rows at a time."""
     for j in range(padded(size)):
@@ -136,7 +131,7 @@ def _twin(norms: np.ndarray, size: int, k: np.ndarray, norm: float) -> int:
 
 
 @inlined
-def _log_drop(d: Dictionary, row: int, cost: float) -> None:
+def log_drop(d: Dictionary, row: int, cost: float) -> None:
     tally = d.tally[0]
     d.dropped_rows[tally.drops] = row
     tally.drops += 1
@@ -175,7 +170,7 @@ def add(
     twin = _twin(d.norms, size, k, norm)
     if twin >= 0:  # Later passes over a table meet its rows again, and need no projection.
         raise_weight(d, twin, scale, bump)
-        _log_drop(d, row, 0.0)
+        log_drop(d, row, 0.0)
         return
     distance = norm - _project(d.factor, size, k, q)
     if distance > SINGULAR * norm:
@@ -191,57 +186,11 @@ def add(
         cost += height**2 * max(distance, 0.0)
         for j in range(size):
             d.weights[output, j] += height * q[j]
-    _log_drop(d, row, cost)
-
-
-@inlined
-def _close_gap(d: Dictionary, gone: int) -> None:
-    d.tally[0].count -= 1
-    size = d.tally[0].count
-    for table in (d.points, d.weights):
-        for line in range(len(table)):
-            tail = table[line, gone:]
-            for j in range(size - gone):
-                tail[j] = tail[j + 1]
-    for j in range(gone, size):
-        d.rows[j], d.norms[j] = d.rows[j + 1], d.norms[j + 1]
+    log_drop(d, row, cost)
 
 
 @compiled(**INNER)
-def _drop(d: Dictionary, gone: int) -> None:
-    """Remove a point and refit the others: w ← w − w_gone Q[gone] / Q[gone, gone]."""
-    tally, factor, carry = d.tally[0], d.factor, d.work
-    size = tally.count
-    for j in range(size):
-        carry[j] = factor[gone, j]
-    # Rotations gather column `gone` of R into `carry`, which ends as a multiple of Q[gone].
-    pivot = carry[gone]
-    for i in range(gone + 1, size):
-        source, target = factor[i], factor[i - 1]
-        length = math.sqrt(pivot * pivot + source[gone] * source[gone])
-        cos, sin, pivot = pivot / length, source[gone] / length, length
-        for j in range(gone):
-            target[j] = cos * source[j] - sin * carry[j]
-            carry[j] = cos * carry[j] + sin * source[j]
-        source, target, rest = source[gone + 1 :], target[gone:], carry[gone + 1 :]
-        for j in range(i - gone):
-            target[j] = cos * source[j] - sin * rest[j]
-            rest[j] = cos * rest[j] + sin * source[j]
-    cost = 0.0
-    for output in range(len(d.weights)):
-        share = d.weights[output, gone] / pivot
-        cost += share * share
-        for j in range(size):
-            d.weights[output, j] -= share * carry[j]
-    _log_drop(d, d.rows[gone], cost)
-    _close_gap(d, gone)
-    if gone < tally.settled:
-        tally.settled = 0  # Subtracting from the diagonal would lose digits, so sum it afresh.
-        _settle(d, max(size - 3, 0))
-
-
-@compiled(**INNER)
-def _settle(d: Dictionary, count: int) -> None:
+def settle(d: Dictionary, count: int) -> None:
     """Bring `precision` up to the first `count` rows of R."""
     tally = d.tally[0]
     if tally.settled == 0:
@@ -251,58 +200,3 @@ def _settle(d: Dictionary, count: int) -> None:
         for j in range(padded(i + 1)):
             d.precision[j] += d.factor[i, j] * d.factor[i, j]
     tally.settled = count
-
-
-@compiled(**INNER)
-def _cheapest(d: Dictionary) -> tuple[int, float]:
-    """The point with the least ‖wⱼ‖²/Qⱼⱼ, and that cost: negative if the others span the point."""
-    tally, precision, costs = d.tally[0], d.work, d.costs
-    size = tally.count
-    for j in range(padded(size)):
-        precision[j], costs[j] = d.precision[j], 0.0
-    for i in range(tally.settled, size):
-        for j in range(padded(size)):
-            precision[j] += d.factor[i, j] * d.factor[i, j]
-    for output in range(len(d.weights)):
-        for j in range(padded(size)):
-            costs[j] += d.weights[output, j] * d.weights[output, j]
-    for j in range(padded(size)):
-        redundancy = precision[j] * d.norms[j]
-        costs[j] = -redundancy if redundancy > 1 / SINGULAR else costs[j] / precision[j]
-    best, least = size - 1, costs[size - 1]
-    for j in range(size):
-        if costs[j] < least:
-            best, least = j, costs[j]
-    return best, least
-
-
-@compiled(**INNER)
-def drop_cheapest(d: Dictionary, budget: float, limit: float) -> bool:
-    """Drop the cheapest points within `budget`; true if `limit` forced out more than that."""
-    tally, forced = d.tally[0], False
-    while tally.count > 0:
-        best, cost = _cheapest(d)
-        if cost >= 0 and tally.spent + cost > budget * budget:
-            if tally.count <= limit:
-                break
-            forced = True
-        _drop(d, best)
-    if tally.settled < tally.count:
-        _settle(d, tally.count)
-    return forced
-
-
-@compiled(**INNER)
-def drop_smallest(d: Dictionary, limit: float) -> None:
-    """The baseline: drop the smallest weights down to `limit` points, with no refit."""
-    tally = d.tally[0]
-    while tally.count > limit:
-        best, least = 0, math.inf
-        for j in range(tally.count):
-            squares = 0.0
-            for output in range(len(d.weights)):
-                squares += d.weights[output, j] ** 2
-            if squares < least:
-                best, least = j, squares
-        _log_drop(d, d.rows[best], least * d.norms[best])
-        _close_gap(d, best)

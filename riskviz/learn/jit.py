@@ -12,8 +12,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 import platformdirs
 from numba.core.caching import FunctionCache
+from numpy.typing import ArrayLike
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -73,3 +75,22 @@ def compiled(**options: Any) -> Callable[[F], F]:
         return dispatcher
 
     return decorate
+
+
+# For functions that only compiled code calls: with no Python entry they compile faster, and with
+# no reference counting they cost less to call.
+INNER: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+# Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
+VECTORISED = {"reassoc", "contract", "nsz"}
+
+inlined = compiled(forceinline=True, **INNER)
+# Always inlined, or a fresh compile and its cached copy would differ in the last digit.
+vectorised = compiled(fastmath=VECTORISED, forceinline=True, **INNER)
+# For steps that call much code: compiled on their own, they would optimise all of it once more.
+pasted = compiled(inline="always")
+
+
+def floats(values: ArrayLike) -> np.ndarray:
+    """The one kind of array that the compiled code is built for."""
+    array = np.asarray(values, np.float64)
+    return array if array.flags.carray else array.copy()

@@ -1,18 +1,11 @@
 """The Gaussian and polynomial kernels, one point against many."""
 
 import math
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from riskviz.learn.colk_settings import Kernel, Packed, Settings
-from riskviz.learn.jit import compiled
-
-# Options for functions that only compiled code calls: with no Python entry they compile faster,
-# and with no reference counting they cost less to call.
-INNER: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-inlined = compiled(forceinline=True, **INNER)
+from riskviz.learn.jit import INNER, compiled, floats, inlined
 
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
 _ROUNDER = 1.5 * 2.0**52  # Adding it leaves the nearest integer in a float's low bits.
@@ -77,12 +70,6 @@ def gram(settings: Settings, A: np.ndarray, B: np.ndarray) -> np.ndarray:
     out = np.empty((len(A), len(B)))
     _fill_gram(settings.packed, floats(A), floats(B.T), out)
     return out
-
-
-def floats(values: ArrayLike) -> np.ndarray:
-    """The one kind of array that the compiled code is built for."""
-    array = np.asarray(values, np.float64)
-    return array if array.flags.carray else array.copy()
 
 
 @compiled()

@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from riskviz.learn.colk_settings import Loss, Packed
-from riskviz.learn.jit import compiled
-from riskviz.learn.kernels import inlined
+from riskviz.learn.jit import compiled, inlined
 
 
 @inlined

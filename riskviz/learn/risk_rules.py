@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from riskviz.learn.colk_settings import Packed, Risk
-from riskviz.learn.jit import compiled
-from riskviz.learn.kernels import inlined
+from riskviz.learn.jit import compiled, inlined
 
 
 class Trackers(NamedTuple):

@@ -33,11 +33,14 @@ class Bundle:
 
 
 def quick_to_start(plotly: bytes) -> bytes:
-    """plotly.js with its two outer arrow functions as functions in brackets.
+    """plotly.js, edited at its two ends. A bundle of another shape is left as it is.
 
-    A browser compiles those as they download. Each arrow has it read all 5 MB again, on the
-    page's own thread. A bundle of another shape is left as it is.
+    Beside its built-in scatter it sets up only the heatmap, and not some fifty kinds of plot. And
+    its two outer arrows become functions in brackets, which a browser compiles as they download.
     """
+    if heatmap := re.search(rb'moduleType:"trace",name:"heatmap",[^;]*;var ([\w$]+)=', plotly):
+        kinds = rb"\.register\(\[[\w$(),]*,(%s\(\)),[\w$(),]*\]\)" % re.escape(heatmap[1])
+        plotly = re.sub(kinds, rb".register([\1])", plotly, count=1)
     arrows = rb'this, \(\) => \{(\s*"use strict";var Plotly=)\(\(\)=>\{(.*)\}\)\);\s*\Z'
     functions = rb"this, (function () {\1(function(){\2})));"
     return re.sub(arrows, functions, plotly, count=1, flags=re.DOTALL)

@@ -40,6 +40,9 @@ TARGET_HELP, FEATURES_HELP = "The column to predict.", "What to predict from."
 PREMISES = (*LEARNER, "fingerprint", "reading", "features", "split")
 SHUFFLE = replace(SEED, help="Shuffles the training rows anew. The split stays as it is.")
 
+# Built-in tables are no one's own, so a forked kernel finds their baselines fitted already.
+_recall_for_everyone = lru_cache(12)(operator.call)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Lab(Lesson):
@@ -74,10 +77,10 @@ def _assemble(choices: Choices, own: OwnTables, recall: Callable[..., Any]) -> L
     settings, on_show = choices.settings, choices.ask(VIEW)
     source = sources.choose(own, choices, recall)
     shuffle = choices.ask(SPLIT, TABLE) == "shuffled"
-    features, obstacle = _pose(source, choices, recall)
-    prepared = partial(
-        recall, Dataset, source, settings["target"], settings["task"], features, shuffle
-    )
+    keep = recall if settings["table"] in own else _recall_for_everyone
+    features, obstacle = _pose(source, choices, keep)
+    target, task = settings["target"], settings["task"]
+    prepared = partial(keep, Dataset, source, target, task, features, shuffle)
     recipe = learners.choose(choices)
     dataset = None
     if on_show != "data" and not obstacle:

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import pandas as pd
@@ -99,7 +99,7 @@ def choose(own: OwnTables, choices: Choices, recall: Callable[..., Any]) -> Sour
         del labels["lidar"]
     key = choices.ask(Choice("table", "table", OPENING_TABLE, "What to learn from.", labels))
     if key not in own:
-        return recall(_example, key)
+        return _example(key)
     if isinstance(table := own[key], Source):
         return table
     if table and choices.changes.get(FINGERPRINT.name, table.fingerprint) != table.fingerprint:
@@ -113,6 +113,7 @@ def choose(own: OwnTables, choices: Choices, recall: Callable[..., Any]) -> Sour
     return recall(_read, table, json.dumps(options), source.code) if table else source
 
 
+@cache
 def _example(name: str) -> Source:
     label, target, credit, load = EXAMPLES[name]
     return Source(label, load(), f"table = riskviz.example_table({name!r})", credit, target)

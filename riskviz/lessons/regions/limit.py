@@ -1,5 +1,6 @@
 """The second view: the SVM under a limit on the CV@R of its hinge loss, beside the one without."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -56,8 +57,10 @@ def run(settings: Settings) -> FreeAndLimited:
         max_points=MAX_DICTIONARY,
     )
     task, limit = pose(settings), {name: settings[name] for name in ("cvar_limit", "tail_fraction")}
-    free, before = _train(task, "with no limit", learner)
-    limited, after = _train(task, "with the limit", replace(learner, **limit))
+    with ThreadPoolExecutor(1) as other_core:  # The compiled loop releases the GIL.
+        unlimited = other_core.submit(_train, task, "with no limit", learner)
+        limited, after = _train(task, "with the limit", replace(learner, **limit))
+    free, before = unlimited.result()
     return FreeAndLimited(settings, task, free, limited, [before, after])
 
 
