@@ -1,4 +1,4 @@
-"""The live page in Chromium: a slider and Play in every view, and a change of lesson."""
+"""The live page in Chromium: every slider and Play in every view, and a change of lesson."""
 
 import contextlib
 import subprocess
@@ -14,18 +14,17 @@ from benchmarks.measure import Row
 from riskviz import lessons
 from tests import driving
 
-MOVES = 12
+MOVES = 5  # of each slider, all one way, so that no run is one that a lesson remembers
+SLIDERS = ".rv-controls > .rv-group input[type=range]"
 PEER_LESSON = "convergence"
 
 # From a slider's move until the frame after every figure has been redrawn.
-REPAINTS = """async ([moves, peerFigures]) => {
+REPAINTS = """async (slider, [moves, peerFigures]) => {
   const frame = () => new Promise((next) => requestAnimationFrame(next));
   const pause = (ms) => new Promise((next) => setTimeout(next, ms));
   const plots = () => [...document.querySelectorAll(".js-plotly-plot")];
-  const slider = document.querySelector(".rv-controls input[type=range], .noUi-handle");
-  const seconds = [], first = slider.value > 2 ? -1 : 1;
+  const seconds = [], way = 2 * slider.value > slider.max ? -1 : 1;
   for (let move = 0; move < moves; move++) {
-    const way = move % 6 < 3 ? first : -first;
     const old = new Set(plots()), start = performance.now();
     if (peerFigures) {
       const key = way > 0 ? "ArrowRight" : "ArrowLeft";
@@ -83,7 +82,7 @@ def interact_seconds(browser, figures):
                     page.wait_for_selector(".js-plotly-plot", timeout=20_000)
                     page.wait_for_selector(".noUi-handle", timeout=20_000)
                     break
-            seconds = median(page.evaluate(REPAINTS, [MOVES, figures]))
+            seconds = median(page.locator(".noUi-handle").evaluate(REPAINTS, [MOVES, figures]))
             driving.close_page(page)
     return seconds
 
@@ -106,8 +105,11 @@ def lesson_rows(page, place, name):
         driving.settle(page)
         if view.frames > 1 and view.frame_rate >= 30:
             frames[view.name] = page.evaluate(PLAY)
-        if page.locator(".rv-controls input[type=range]").count():
-            repaints[view.name] = median(page.evaluate(REPAINTS, [MOVES, 0]))
+        for slider in page.locator(SLIDERS).all():
+            label = f"{view.name}, {slider.get_attribute('aria-label')}"
+            repaints[label] = median(slider.evaluate(REPAINTS, [MOVES, 0]))
+            page.evaluate("riskvizPage.ask({do: 'reset'})")
+    yield Row(f"Slider to repaint, `{name}`, the median slider", median(repaints.values()))
     yield slowest(f"Slider to repaint, `{name}`", repaints)
     if frames:
         yield slowest(f"Play, a frame, `{name}`", frames)
@@ -124,7 +126,7 @@ def rows():
             page = driving.new_page(browser)
             driving.open_page(page, f"{server.url}?lesson={PEER_LESSON}")
             figures = page.locator(".js-plotly-plot").count()
-            ours = median(page.evaluate(REPAINTS, [MOVES, 0]))
+            ours = median(page.locator(SLIDERS).first.evaluate(REPAINTS, [MOVES, 0]))
             yield from switching(page)
             for place, name in enumerate(lessons.catalogue()):
                 yield from lesson_rows(page, place, name)

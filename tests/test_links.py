@@ -106,3 +106,8 @@ def test_links_written_in_format_1_open_whole(link):
 )
 def test_links_written_by_hand_for_format_1_open_whole(link):
     assert links.read(link)[1] == []
+
+
+def test_a_lab_link_may_name_a_slider_that_its_view_does_not_have_yet():
+    session, problems = links.read("v=2&lesson=lab&view=data&only=view,step_size")
+    assert (session.only, problems) == (["view", "step_size"], [])

@@ -173,7 +173,18 @@ def test_next_starts_a_lesson_at_its_first_view_even_after_a_visit():
     assert visitor.scene["key"] == "convergence/rate"
 
 
-@pytest.mark.parametrize("name", lessons.catalogue())
+def test_the_labs_chapter_leads_through_the_readers_own_table_and_settings():
+    visitor = Visitor("v=2&lesson=lab&chapter=1&section=1")
+    visitor.change(table="engel")
+    visitor.do("go", lesson="lab", view="tune")
+    visitor.change(tail_fraction=0.25)
+    for section, view in (3, "sweep"), (4, "test"), (None, "test"):
+        visitor.do("read", section=section)
+        settings = visitor.session.settings
+        assert [settings[n] for n in ("view", "table", "tail_fraction")] == [view, "engel", 0.25]
+
+
+@pytest.mark.parametrize("name", [name for name in lessons.catalogue() if name != "lab"])
 def test_the_figure_follows_the_chapter_and_leaves_the_readers_own_work(name):
     visitor = Visitor(f"lesson={name}&seed=8&pin=1")
     own = visitor.scene

@@ -50,13 +50,14 @@ def write_course(folder: Path, live: str | None) -> None:
 def _chapter_page(name: str, live: str | None) -> str:
     lesson, _ = lessons.load(name)
     views = list(filter(has_export, (Session.shown(name, view=v.name) for v in lesson.views)))
-    place = Place(views[0])
+    place = Place(Session.shown(name))
     tabs = [tab | {"href": f"{tab['name']}.html"} for tab in place.scene()["lessons"]]
     # A section often shows a view just as it opens, and the two then share a figure.
     sessions, shown = {links.write(session): session for session in views}, []
     for number in range(len(chapter(lesson))):
         place.read(number)
-        session = place.session if has_export(place.session) else views[0]
+        session = Session.shown(name, **place.figure)
+        session = session if has_export(session) else views[0]
         sessions.setdefault(link := links.write(session), session)
         shown.append(list(sessions).index(link))
     other_chapter = re.compile(r'href="\?lesson=(\w+)&amp;')

@@ -64,9 +64,10 @@ def read(query: str, session: Session | None = None) -> tuple[Session, list[str]
     session = session or Session(lesson, settings)
 
     named = [name for name in (only or "").split(",") if name]
-    session.only = None if only is None else [name for name in named if name in lesson.declared]
-    strangers = (reprlib.repr(name) for name in named if name not in lesson.declared)
-    problems += [f"only lists {name}, which is not a control." for name in strangers]
+    # Which controls the lab has depends on its table and view, so any name may come to apply.
+    strangers = [name for name in named if name not in lesson.declared and not lesson.premises]
+    session.only = None if only is None else [name for name in named if name not in strangers]
+    problems += [f"only lists {reprlib.repr(name)}, which is not a control." for name in strangers]
 
     session.seek(session.view.opening_frame)
     try:

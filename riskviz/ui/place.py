@@ -5,12 +5,16 @@ from typing import Any
 
 from riskviz import lessons
 from riskviz.course.chapters import Section, chapter
+from riskviz.lessons.kit import Settings
 from riskviz.ui import links
 from riskviz.ui.session import Session
 
 
 class Place:
-    """Each of a chapter's figures has its own session, so reading leaves the visitor's alone."""
+    """Each of a chapter's figures has its own session, so reading leaves the visitor's alone.
+
+    But where the visitor poses the problem, as in the lab, the chapter leads through their own.
+    """
 
     def __init__(self, session: Session) -> None:
         self.session = session
@@ -52,10 +56,11 @@ class Place:
     def read(self, section: int | None) -> None:
         """Show a section's figure; or with `None`, the visitor's own work again."""
         self.section = section if section in range(len(self._chapter)) else None
-        name, figure = slot = self._slot()
-        if figure is not None and slot not in self._sessions:
-            self._sessions[slot] = Session.shown(name, **self._chapter[figure].figure or {})
+        if (slot := self._slot()) not in self._sessions:
+            self._sessions[slot] = Session.shown(self.session.lesson.name, **self.figure)
         self.session = self._sessions[slot]
+        if self.session.lesson.premises and self.figure:
+            self.session.change(self.figure)
 
     def open_chapter(self) -> None:
         self.read(self._section_in({}))
@@ -64,11 +69,19 @@ class Place:
     def _chapter(self) -> tuple[Section, ...]:
         return chapter(self.session.lesson)
 
-    def _slot(self) -> tuple[str, int | None]:
-        """The lesson, and the last section so far that has a figure."""
+    @property
+    def figure(self) -> Settings:
+        """The settings that the section being read shows."""
+        return next(reversed(self._figures().values()), {})
+
+    def _figures(self) -> dict[int, Settings]:
+        """Those of the sections so far."""
         so_far = () if self.section is None else self._chapter[: self.section + 1]
-        figures = [number for number, each in enumerate(so_far) if each.figure is not None]
-        return self.session.lesson.name, max(figures, default=None)
+        return {n: each.figure for n, each in enumerate(so_far) if each.figure is not None}
+
+    def _slot(self) -> tuple[str, int | None]:
+        lesson = self.session.lesson
+        return lesson.name, None if lesson.premises else next(reversed(self._figures()), None)
 
     def _section_in(self, fields: dict[str, str]) -> int:
         numbers = {str(number): number for number in range(len(self._chapter))}

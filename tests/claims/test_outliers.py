@@ -231,7 +231,7 @@ def test_a_ridge_trims_the_variance_at_a_far_higher_price_in_bias():
 
 def test_fits_that_learnt_nothing_are_no_point_of_the_curve():
     picture = page(view="spread", vary="compression_budget", compression_budget=0.3)
-    _, variance, _, missing = picture.panels["parts"].traces
+    _, variance, missing, *_ = picture.panels["parts"].traces
     assert np.isnan(variance["y"][-1]) and missing["real"]["x"][-1] == 0.3
     assert "ε = 0.3" not in picture.sentence and {s.text for s in picture.scores} == {"–"}
 
@@ -329,3 +329,18 @@ def test_a_risk_s_slider_chooses_that_risk_and_nothing_else():
     assert moved == settings() | {"risk": "semivariance", "risk_weight": 0.02}
     assert LESSON.resolve({"tilt": 0.1}, moved)[1]["risk"] == "tilt"
     assert not Session.shown("outliers", risk_weight=0.5).picture().notice
+
+
+def test_a_sweep_with_no_result_says_so_and_shows_no_other_risks_fits():
+    picture = page(view="spread", vary="risk_weight")
+    assert "At every η" in picture.notice
+    assert not any(len(t["x"]) for t in picture.panels["parts"].traces if t["name"] == "now")
+
+
+def test_a_point_beyond_the_axes_is_marked():
+    inside, beyond = (page(view="spread", tilt=t).panels["parts"].traces[-1] for t in (-0.4, 1))
+    assert (inside["text"], len(beyond["text"])) == ([], 2)
+
+
+def test_a_step_that_overshoots_is_called_unfair():
+    assert "overshoots" in page(step_size=0.8).notice and not page(step_size=0.4).notice

@@ -340,3 +340,8 @@ def test_the_map_shows_the_rows_that_were_learnt():
     *classes, dictionary, _ = regions.draw(run(seed=100), 15).panels["regions"].traces[2:]
     shown = {x for trace in classes for x in trace["x"]}
     assert len(dictionary["x"]) > 5 and set(dictionary["x"]) <= shown
+
+
+def test_a_price_that_has_returned_to_zero_is_not_said_to_have_done_nothing():
+    assert "back at 0" in page(view="limit", data_set="spirals").sentence
+    assert "back at 0" not in page(view="limit").sentence

@@ -166,7 +166,7 @@ def test_test_rows_change_nothing_until_they_are_asked_for():
         assert len({(p.sentence, *p.scores) for p in pictures}) == 1
     asked = [finished(session, "test") for session in sessions]
     assert asked[1].scores[0].value > 100 * asked[0].scores[0].value
-    assert asked[0].panels["models"].title == "On 30 test rows, of which the tail rests on 3"
+    assert asked[0].panels["models"].title == "On 30 test rows, 3 of them in the tail"
 
 
 def test_the_seed_keeps_the_split_and_the_scoring_tail_keeps_the_model():
@@ -349,3 +349,7 @@ def test_a_new_target_brings_a_task_and_features_that_work():
     assert session.settings["task"] == "regression"
     assert "species" in session.settings["features"]
     assert "linear" in session.lesson.declared["learner"].options
+
+
+def test_a_model_that_is_nearly_a_constant_is_called_one():
+    assert "nearly the same for every row" in opened(view="tune", ridge=100).picture().notice

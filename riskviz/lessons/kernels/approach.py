@@ -87,8 +87,8 @@ def _smaller_step(both: Schedules) -> tuple[str, str]:
     before = settled(approach("", both.settings, step_size=0.2))
     after = settled(both.constant)
     return "closer" if after < before else "further", (
-        f"‖f − f*‖² ends near {number(after)}, against {number(before)}. The bumps got smaller and "
-        "the budget ε did not, so compression throws most of them away. Lower ε with α."
+        f"Over the last two thirds of the steps, ‖f − f*‖² averages {number(after)}, against "
+        f"{number(before)}. The bumps shrank and ε did not, so compression discards most of them."
     )
 
 

@@ -47,10 +47,15 @@ def axis(title: str, low: float, high: float, *, log: bool = False, **more: Any)
         "range": ends,
         "gridcolor": faded(GREY, 0.18),
         "zeroline": False,
-        **({"exponentformat": "power"} if log else {}),
-        **({"dtick": math.ceil((ends[1] - ends[0]) / 6)} if log and high >= 30 * low else {}),
+        **(_log_ticks(ends[1] - ends[0]) if log else {}),
         **more,
     }
+
+
+def _log_ticks(decades: float) -> dict[str, Any]:
+    if decades < 1.5:  # Left to itself, plotly would label 20 as "2".
+        return {"dtick": "D2", "tickformat": ",~r"}
+    return {"dtick": math.ceil(decades / 6), "exponentformat": "power"}
 
 
 def series(trace: Trace) -> str:
@@ -62,6 +67,13 @@ def within(trace: Trace, **axes: dict[str, Any]) -> Trace:
     """The mark with each point that lies beyond the axis `x` or `y` drawn at its edge."""
     moved = {key: np.clip(trace[key], *_edges(axis)) for key, axis in axes.items()}
     return trace | moved | {"real": {key: trace[key] for key in axes} | trace.get("real", {})}
+
+
+def off_scale(trace: Trace) -> Trace:
+    """A word beside each point that `within` moved, so that it is not read at its place."""
+    moved = np.any([trace[key] != trace["real"].get(key, trace[key]) for key in "xy"], axis=0)
+    x, y = trace["x"][moved], trace["y"][moved]
+    return labels(x, y, ["off the scale "] * len(x), position="bottom left")
 
 
 def _edges(axis: dict[str, Any]) -> np.ndarray:

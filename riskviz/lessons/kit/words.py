@@ -58,7 +58,7 @@ def tally(ours: ArrayLike, theirs: ArrayLike, rival: str) -> str:
     """How paired scores compare, the lower being the better.
 
     >>> tally([1, 1, 5, math.nan], [2, 1.01, 9, 1], "POLK")
-    'beats POLK on 2 of 4, ties on 1 and has no comparison on 1'
+    'beats POLK on 2 of 4, ties on 1 and cannot be compared on 1'
     >>> tally([1, 2], [1, 2], "POLK")
     'ties with POLK on all 2'
     """
@@ -67,7 +67,7 @@ def tally(ours: ArrayLike, theirs: ArrayLike, rival: str) -> str:
         ("beats", "wins"): (lead > 0) & ~level,
         ("ties with", "ties"): level,
         ("loses to", "loses"): (lead < 0) & ~level,
-        ("has no comparison with", "has no comparison"): np.isnan(lead),
+        ("cannot be compared with", "cannot be compared"): np.isnan(lead),
     }
     ((verb, _), count), *others = ((k, v.sum()) for k, v in outcomes.items() if v.any())
     if not others:

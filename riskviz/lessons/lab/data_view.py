@@ -82,7 +82,8 @@ def _panel(state: Import, report: list[str]) -> Custom:
     source, settings, reading = state.source, state.settings, state.source.reading
     notes, file = [], None
     if reading:
-        told = [reading.refusal, *sorted(reading.notes, key=lambda note: not note.remedies)]
+        # The last notes are about values, and the first only about lines and letters.
+        told = [reading.refusal, *sorted(reading.notes, key=lambda n: bool(n.remedies))[::-1]]
         notes = [{"text": n.text, "remedies": list(map(vars, n.remedies))} for n in told if n]
         file = {
             "lines": [[n.number, _clip(n.text, LINE_CHARACTERS), n.role] for n in reading.lines],

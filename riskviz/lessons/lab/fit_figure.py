@@ -22,7 +22,7 @@ def fit_figure(
     if dataset.classifies:
         return _confusions(dataset, rows[1], yours)
     shown = np.linspace(0, len(rows[1]) - 1, min(len(rows[1]), DOTS)).astype(int)
-    title = f"The fit, on {len(shown)} validation rows"
+    title = f"The fit, on {len(shown)} of the validation rows"
     usual = dataset.validation[1]
     targets = marks.axis(dataset.target, *reporting.padded(np.r_[usual, usual + reach]))
     if rows[0].shape[1] > 1:

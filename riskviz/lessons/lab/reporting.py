@@ -109,7 +109,13 @@ def notice(comparison: Comparison) -> str:
             f"The limit is not met: on the training rows, the hinge loss's CV@R is "
             f"{words.number(yours.model.training_cvar_)}. Raise {labels['cvar_limit']}."
         )
+    if (result := yours.result) and _is_flat(result.outcomes):
+        return "It predicts nearly the same for every row: the features say little, or λ is large."
     return ""
+
+
+def _is_flat(outcomes: Any) -> bool:
+    return len(outcomes.actual) > 1 and outcomes.predicted.std() < outcomes.actual.std() / 20
 
 
 def padded(values: Any, margin: float = 0.06) -> tuple[float, float]:

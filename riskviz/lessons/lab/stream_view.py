@@ -43,12 +43,12 @@ class Playback:
 
 
 def view(dataset: Dataset, recipe: Recipe) -> View:
-    own = OWN[1:] if dataset.classifies else OWN
+    own, recover = (OWN[1:], "") if dataset.classifies else (OWN, ", and recover from a shift")
     shown = (*own, "learner", "risk", *recipe.names[:3])
     return View(
         name="stream",
         label="Stream",
-        question="Seeing each row once, how soon does it learn, and recover from a shift?",
+        question=f"Seeing each row once, how soon does it learn{recover}?",
         controls=shown,
         more=["scoring_tail", *(n for n in recipe.names if n not in (*shown, "n_passes"))],
         grid=("progress fit",),
@@ -133,7 +133,7 @@ def draw(playback: Playback, frame: int) -> Picture:
 def _progress(playback: Playback, frame: int) -> Figure:
     dataset, seen = playback.comparison.dataset, playback.seen
     name = reporting.risk_name(dataset)
-    y = marks.axis(name, 0, 1.05)
+    y = marks.axis(name, -0.05, 1.05)
     if not dataset.classifies:
         # From well below the best baseline's to where the largest shift would leave a constant.
         risks = [fit.result.cvar for fit in playback.comparison.baselines.values() if fit.result]

@@ -22,6 +22,7 @@ STYLES: dict[str, dict[str, Any]] = {
     HUBER: {"colour": marks.GREEN, "dash": "dashdot", "width": 2},
     COLK: {"colour": marks.RISK_AWARE, "width": 3.5, "ghost": True},
 }
+OVERSHOOT = "Above α = 0.5, POLK's step overshoots each sample, so this is no fair test. Lower α."
 
 _train = lru_cache(maxsize=6)(CurveTask.train)  # A risk's slider leaves the rivals as they were.
 
@@ -56,11 +57,12 @@ def draw(result: ThreeFits, frame: int) -> Picture:
     errors = task.seen.y - model.predict(task.seen.X)
     given = weights.weigh(model, errors)
     cards = [result.card(name, frame) for name in (COLK, POLK, HUBER)]
+    too_large = result.settings["step_size"] > 0.5
     return Picture(
         {"outliers": _fits(result, frame, given), "weights": weights.figure(model, errors, STYLES)},
         _sentence(result, frame),
         [*cards, result.mean_loss(COLK, frame)] if task.shocks else cards,
-        notice=first_notice(reversed(records.values())),
+        notice=first_notice(reversed(records.values())) or (OVERSHOOT if too_large else ""),
         moment=words.moment(CHECKPOINTS[frame], STEPS),
     )
 

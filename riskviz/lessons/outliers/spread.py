@@ -72,11 +72,17 @@ def _summary(settings: Settings, errors: list[np.ndarray]) -> Picture:
         least, at = words.number(np.nanmin(totals)), words.number(values[np.nanargmin(totals)])
         told = f"Their sum is least, {least}, at {COLK[varied].letter} = {at}."
     missing = np.isnan(errors[0][:, 0]).sum()
+    notice = f"{missing} of the {RUNS} runs stopped or learnt nothing." if missing else ""
+    if not told and len(values) == len(LADDERS[varied]):
+        notice = (
+            f"At every {COLK[varied].letter}, some run stopped or learnt nothing. Huber's loss "
+            "keeps wild samples from throwing a run off."
+        )
     return Picture(
         {"spread": _spread_figure(errors[0]), "parts": _parts_figure(settings, values, parts)},
         told,
         [Score("squared bias", parts[0, 0]), Score("variance of the fit", parts[0, 1])],
-        notice=f"{missing} of the {RUNS} runs stopped or learnt nothing." if missing else "",
+        notice=notice,
     )
 
 
@@ -99,14 +105,19 @@ def _parts_figure(settings: Settings, values: np.ndarray, parts: np.ndarray) -> 
     log = low > 0
     ends = (low / 1.3, high * 1.3) if log else (low - 0.05, high + 0.05)
     x, y = marks.axis(VARY.options[varied], *ends, log=log), SQUARED_ERROR
-    now, (bias, variance) = parts[0], parts[1:].T
+    # The page's own fits belong on this plot only if they have the risk that it sweeps.
+    own = parts[0] if RISK_OF.get(varied, settings["risk"]) == settings["risk"] else np.empty(0)
+    ring: dict = {"symbol": "circle-open", "size": 11}
+    now = marks.dots([settings[varied]] * len(own), own, "now", marks.INK, **ring)
+    bias, variance = parts[1:].T
     traces = [
         marks.line(values, bias, "bias²", marks.VERMILION, ghost=True),
         marks.line(values, variance, "variance", marks.BLUE, dash="dash", ghost=True),
-        marks.dots([settings[varied]] * 2, now, "now", marks.INK, symbol="circle-open", size=11),
         marks.no_result(values[np.isnan(bias)], y),
+        now,
     ]
-    return Figure("Bias and variance", [marks.within(each, x=x, y=y) for each in traces], x, y)
+    traces = [marks.within(each, x=x, y=y) for each in traces]
+    return Figure("Bias and variance", [*traces, marks.off_scale(traces[-1])], x, y)
 
 
 VIEW = replace(

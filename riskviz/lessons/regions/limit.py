@@ -76,7 +76,7 @@ def draw(pair: FreeAndLimited, frame: int) -> Picture:
             "free": _map("No limit", pair.free.at(frame), exams[0], task),
             "limited": _map("With the CV@R limit", pair.limited.at(frame), exams[1], task),
         },
-        _sentence(task, pair.limited.scores[frame], *exams) if sound.all() else "",
+        _sentence(task, pair.limited.scores[: frame + 1], *exams) if sound.all() else "",
         [Score(f"test CV@R, {side}", risk, ".2f") for side, risk in zip(SIDES, risks, strict=True)]
         + [Score(f"sure but wrong, {side}", n) for side, n in zip(SIDES, rings, strict=True)],
         notice=_notice(pair),
@@ -104,8 +104,11 @@ def confidence_by_zone(exam: Exam, task: PlaneTask) -> list[float]:
     return [float(exam.confidence[zone].mean()) for zone in task.zones]
 
 
-def _sentence(task: PlaneTask, price: float, free: Exam, limited: Exam) -> str:
-    told = f"The limit's price ν is {price:.1f}; at 0 it does nothing."
+def _sentence(task: PlaneTask, prices: np.ndarray, free: Exam, limited: Exam) -> str:
+    price, highest = f"{prices[-1]:.1f}", f"{prices.max():.1f}"
+    told = f"The limit's price ν is {price}; at 0 it does nothing."
+    if price == "0.0" != highest:
+        told = f"The limit's price ν is back at 0, after rising to {highest} and shaping f."
     told += f" Accuracy goes from {free.accuracy:.1%} to {limited.accuracy:.1%}."
     if task.zones:
         before, after = confidence_by_zone(free, task), confidence_by_zone(limited, task)
@@ -151,7 +154,7 @@ VIEW = View(
     question="Can a classifier learn where not to be sure?",
     controls=("data_set", "cvar_limit", "tail_fraction", "limit_step_size", "bandwidth"),
     more=("point_class",),
-    grid=("free limited",),
+    grid=("limited free",),
     run=run,
     draw=draw,
     equations=(

@@ -83,7 +83,7 @@ VIEW = kit.View(
     },
     challenges=(
         kit.Challenge(
-            "Fool the VaR: give rare shocks the lower VaR of the two, and yet the higher CV@R.",
+            "Fool the VaR: with α at most 0.15, give the shocks the lower VaR but the higher CV@R.",
             _fools_the_var,
             {"tail_fraction": 0.15, "shock_size": 8},
         ),

@@ -14,9 +14,7 @@ SAMPLES, MEAN, LIMIT = 2_000, 10.0, 22.0
 EDGES = np.linspace(0, LIMIT, 89)
 TALLEST = 0.135  # the share of losses in a bar of full height
 ADDED = 10  # losses a click adds; one alone would not show
-POKE = Poke(
-    "losses", f"Click a place on the plot of losses to give the shocks {ADDED} such losses."
-)
+POKE = Poke("losses", f"Click the plot of losses to add {ADDED} shocks of that size.")
 RIVALS = {"steady": "steady", "wide": "wide bell", "mirror": "rare windfalls"}
 TAIL = "The share of worst losses that count. At 1 that is all of them."
 TRIAL = "A trial value for the start of the tail."

@@ -22,10 +22,12 @@ def draw(pair: SameMean, frame: int) -> Picture:
     alpha, t, shocks = pair.settings["tail_fraction"], pair.settings["threshold"], pair.shocks
     value, above = float(objective(pair, t)), float(np.mean(shocks.losses > t))
     ts = np.sort(np.r_[THRESHOLDS, shocks.var])
+    yours = marks.within(marks.dots([t], [value], "your t", marks.BLUE, size=13), **AXES)
     traces = [
         marks.line(ts, objective(pair, ts), "G(t)", shocks.colour, ghost=True),
         marks.dots([shocks.var], [shocks.cvar], "(VaR, CV@R)", marks.INK, symbol="star", size=12),
-        marks.within(marks.dots([t], [value], "your t", marks.BLUE, size=13), **AXES),
+        yours,
+        marks.off_scale(yours),
     ]
     bars = [*samples.histogram(shocks, 0, t), samples.upright(t, 0, "your t", colour=marks.BLUE)]
     advice = f"{'Raise' if above > alpha else 'Lower'} t to go downhill."
@@ -71,5 +73,9 @@ VIEW = kit.View(
         "Set α equal to p, 0.1: the bottom is nearly flat, so many t do as well.",
     ),
     presets={"Flat bottom": {"tail_fraction": 0.1}, "Half the losses": {"tail_fraction": 0.5}},
-    challenges=(kit.Challenge("Reach the bottom of G.", _at_the_bottom, {"threshold": 15.3}),),
+    challenges=(
+        kit.Challenge(
+            "With α at most 0.05, reach the bottom of G.", _at_the_bottom, {"threshold": 15.3}
+        ),
+    ),
 )

@@ -66,7 +66,7 @@ PANELS.plot = class {
     // Plotly sets powers of ten a quarter larger than other ticks.
     const powers = (given) => given.exponentformat === "power" && given.dtick > 0 && !given.tickformat && !given.ticktext;
     const axis = (given) => ({ fixedrange: true, ticklabelstandoff: 3, tickfont: { size: powers(given) ? size / 1.25 : size },
-      ...given, title: { ...given.title, standoff: 4, font: { size } } });
+      ...given, title: { ...given.title, standoff: powers(given) ? 10 : 4, font: { size } } });
     const titled = (given) => (given.title?.text ? 1.5 * size : 0);
     this.page.Plotly.react(this.canvas, data, {
       margin: { l: 3.3 * size + titled(layout.yaxis), r: 18, t: 8, b: 1.8 * size + titled(layout.xaxis) },
