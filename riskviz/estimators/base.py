@@ -51,11 +51,11 @@ def column_scaling(
     # Measured from the first row, a constant column is exactly 0 however large its value.
     origin = X[0] if centre else np.zeros(X.shape[1:])
     offsets = X - origin
-    shift = np.average(offsets, axis=0, weights=weights) if centre else 0.0
+    shares = np.full(len(X), 1 / len(X)) if weights is None else weights / weights.sum()
+    shift = shares @ offsets if centre else 0.0
     offsets -= shift
-    if weights is not None:
-        offsets = (offsets.T * np.sqrt(weights / weights.mean())).T
-    spread = np.sqrt(np.einsum("i...,i...->...", offsets, offsets) / len(X))
+    with np.errstate(over="ignore", invalid="ignore"):
+        spread = np.sqrt(shares @ np.square(offsets, out=offsets))
     if not np.isfinite(spread).all():
         raise ValueError(TOO_LARGE)
     only_rounding = spread <= 4 * np.finfo(float).eps * np.abs(origin)

@@ -8,6 +8,12 @@ import numpy as np
 
 from riskviz.learn.colk import COLK, Settings
 
+MILD_RISK, MILD_CAP = 0.03, 0.1  # the default risk's ησ², and the most that it adds to a weight
+STEP = {"squared": 0.15, "huber": 0.15, "hinge": 0.5}  # α, for a sample of weight 1
+STEPS_CAP = 4.0  # on the weight that a risk adds, since later rows may be wilder than any seen
+FORGETTING_RATE = 0.002
+TILT_RAMP = 2000  # At f = 0, every row looks like an outlier.
+
 
 @dataclass(frozen=True)
 class Findings:
@@ -19,6 +25,7 @@ class Findings:
     compression_budget: float = 0.001
     ridge: float = 0.0
     noise: float = 1.0  # σ, the leave-one-out error
+    knows_noise: bool = False
     fitted_loss: float = 0.0  # the optimum's mean loss, which a risk raises above σ²
     guard_cost: float = 0.0  # the share that guarding the tail added to the mean loss
 
@@ -68,7 +75,8 @@ class Request(SimpleNamespace):
         if self.loss == "huber":  # It says that the largest losses are not to be prepared for.
             values |= {"risk_weight": 0.0, "risk_cap": 1.0 if self.risk == "semivariance" else None}
         if self.is_mild and (self.step_size == "auto" or self.standardize):
-            values |= {"risk_weight": 0.1 if self.takes_steps else 0.03 / noise**2, "risk_cap": 0.1}
+            eta = COLK["risk_weight"].default if self.takes_steps else MILD_RISK / noise**2
+            values |= {"risk_weight": eta, "risk_cap": MILD_CAP}
         values |= chosen | {name: value for name, value in vars(self).items() if value != "auto"}
         return Settings(**{k: v for k, v in values.items() if k in COLK}, when_full="drop_cheapest")
 
@@ -77,19 +85,18 @@ class Request(SimpleNamespace):
         automatic, noise = self.step_size == "auto", found.noise
         chosen: dict[str, Any] = {
             "average": automatic or not stream or self.forgetting_rate not in ("auto", 0),
-            "forgetting_rate": 0.002 if stream and automatic else 0.0,
+            "forgetting_rate": FORGETTING_RATE if stream and automatic else 0.0,
             "max_points": found.max_points if self.compression_budget == "auto" else 1000,
         }
-        if automatic and self.risk != "cvar":  # Later rows may be wilder than any seen.
-            chosen["risk_cap"] = self.settings(found).risk_cap or 4.0
-        if self.tilt == "auto" and self.takes_steps:  # At f = 0, every row looks like an outlier.
-            chosen["tilt_ramp"] = 2000
+        if automatic and self.risk != "cvar":
+            chosen["risk_cap"] = self.settings(found).risk_cap or STEPS_CAP
+        if self.tilt == "auto" and self.takes_steps:
+            chosen["tilt_ramp"] = TILT_RAMP
         settings = self.settings(found, **chosen)
         height = 1.0  # the largest κ(x, x)
         if self.kernel == "polynomial":
-            height = (
-                (X**2 @ np.square(found.relevance)).max(initial=0) + self.kernel_offset
-            ) ** self.degree or 1.0
+            longest = (X**2 @ np.square(found.relevance)).max(initial=0)
+            height = (longest + self.kernel_offset) ** self.degree or 1.0
         step = _automatic_step(settings, noise) / height if automatic else self.step_size
         # A table's own ridge can be so large that f could never follow a change.
         ridge = 1e-4 * noise**2 if stream and not found.guard_cost else found.ridge
@@ -112,4 +119,4 @@ def _automatic_step(s: Settings, noise: float) -> float:
     if s.risk_cap is not None:  # Far from the optimum, every squared loss may reach the cap.
         least = 0.3 if slope and s.loss == "squared" else 0
         heavy = float(np.clip(heavy, least * (1 + s.risk_cap), 1 + s.risk_cap))
-    return (0.5 if s.loss == "hinge" else 0.15) / heavy
+    return STEP[s.loss] / heavy

@@ -18,8 +18,8 @@ from riskviz.learn.colk import Learner
 
 WARM_UP = 2048  # rows; afterwards the stream is reviewed each time that this many more have come
 REVIEWED = 256  # the latest rows, which such a review looks at
-_FIXED = ("kernel", "bandwidth", "relevance", "degree", "kernel_offset", "loss", "standardize")
 STALE = 1.4  # If their errors have grown by this factor, a new warm-up begins with them.
+_FIXED = ("kernel", "bandwidth", "relevance", "degree", "kernel_offset", "loss", "standardize")
 
 
 class StreamingCOLK(TableCOLK):
@@ -104,8 +104,8 @@ class StreamingCOLK(TableCOLK):
                 raise ValueError(f"{name} cannot change during a stream. Call fit, or use a clone.")
         if not self._seen:
             self._seen, self._heaviest = WARM_UP, 0.0
-        if self._found.noise == 1:  # There was no search, but the losses so far tell the noise.
-            self._found = replace(self._found, noise=abs(model.mean_loss) ** 0.5 or 1.0)
+        if not self._found.knows_noise and model.mean_loss:  # The losses so far tell it.
+            self._found = replace(self._found, noise=abs(model.mean_loss) ** 0.5, knows_noise=True)
         settings = request.step_settings(
             self._found, model.dictionary / self._found.relevance, stream=True
         )

@@ -59,7 +59,9 @@ class TableSolver:
         self.basis = Basis(settings, self._stretched(rows), self.intercept)
         guard_tail = self.request.is_mild and self.request.ridge == "auto"
         ridge, noise, cost = fit_ridge(self.basis, rows, guard_tail)
-        self.found = replace(self.found, ridge=ridge, noise=noise, guard_cost=cost)
+        self.found = replace(
+            self.found, ridge=ridge, noise=noise, knows_noise=True, guard_cost=cost
+        )
         self.squares = self.basis.model(settings, self.basis.ridge_fit(rows, ridge))
 
     def _errors(self, rows: WeightedRows) -> np.ndarray:

@@ -1,7 +1,8 @@
 """The running centre and scale of a stream's columns.
 
 A scale widens at once for a far row, so that no step overshoots. It narrows again once a whole
-window of rows has stayed well inside it, so that no value, however wild, counts for ever.
+window of rows has stayed well inside it, so that no value, however wild, counts for ever. But a
+column that has lately moved to another level may only be resting, and keeps its scale for a while.
 """
 
 import math
@@ -15,6 +16,7 @@ from riskviz.learn.jit import compiled, inlined, vectorised
 WINDOW = 512  # rows
 REACH = 4.0  # a scale is at least 1/REACH of its column's furthest value from the centre
 INSIDE = 0.75  # scales from a window's middle; its furthest value is at least one spread away
+PATIENCE = 16  # windows after a change of level
 
 
 class Columns(NamedTuple):
@@ -31,18 +33,24 @@ class Columns(NamedTuple):
     since: NDArray  # the row from which those three count
     low: NDArray  # in this window
     high: NDArray
+    shared_low: NDArray  # the range that every window since the last change of level has covered
+    shared_high: NDArray
+    patience: NDArray  # the windows that are left of it
 
 
 @compiled(forceinline=True)
 def named(t: NDArray) -> Columns:
     """`Columns(*table)`, which numba cannot compile. One table is quick to copy and to pass."""
-    return Columns(t[0], t[1], t[2], t[3], t[4], t[5], t[6], t[7], t[8], t[9], t[10])
+    return Columns(
+        t[0], t[1], t[2], t[3], t[4], t[5], t[6], t[7], t[8], t[9], t[10], t[11], t[12], t[13]
+    )
 
 
 def blank_table(features: int) -> NDArray:
     table = np.zeros((len(Columns._fields), (features // 8 + 1) * 8))
     c = Columns(*table)
     c.inverse_scale[:features], c.low[:], c.high[:] = 1, np.inf, -np.inf
+    c.shared_low[:], c.shared_high[:] = -np.inf, np.inf
     return table
 
 
@@ -109,8 +117,8 @@ def rescale(c: Columns, d: int, rows: int) -> None:
         if rows % WINDOW == 0:
             middle = (c.low[j] + c.high[j]) / 2 if recentre else 0.0
             extent = max(c.high[j] - middle, middle - c.low[j])
-            if _rounding(middle) < extent < INSIDE * scale:  # Start again from this window.
-                centre, scale = middle, extent / 2
+            if _is_settled(c, j) and _rounding(middle) < extent < INSIDE * scale:
+                centre, scale = middle, extent / 2  # Start again from this window.
                 c.peak[j], c.squares[j], c.since[j] = extent, WINDOW * scale**2, rows - WINDOW
             c.low[j], c.high[j] = math.inf, -math.inf
         for model in (c.theta, c.average):
@@ -119,6 +127,17 @@ def rescale(c: Columns, d: int, rows: int) -> None:
             if recentre:
                 model[d] += slope * (centre - c.centre[j]) / c.inverse_scale[d]
         c.centre[j], c.inverse_scale[j] = centre, 1 / scale
+
+
+@inlined
+def _is_settled(c: Columns, j: int) -> bool:
+    """At a window's end. Wild values only stretch its range, so they never count as a change."""
+    low, high = max(c.shared_low[j], c.low[j]), min(c.shared_high[j], c.high[j])
+    c.patience[j] -= 1
+    if low > high:
+        low, high, c.patience[j] = c.low[j], c.high[j], PATIENCE
+    c.shared_low[j], c.shared_high[j] = low, high
+    return c.patience[j] <= 0
 
 
 @compiled(forceinline=True)

@@ -81,7 +81,7 @@ def compiled(**options: Any) -> Callable[[F], F]:
 # no reference counting they cost less to call.
 INNER: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
-VECTORISED = {"reassoc", "contract", "nsz"}
+VECTORISED = {"reassoc", "contract"}
 
 inlined = compiled(forceinline=True, **INNER)
 # Always inlined, or a fresh compile and its cached copy would differ in the last digit.

@@ -350,6 +350,21 @@ def test_a_stream_follows_a_column_that_changes_for_good(change):
         assert CVaRSGDRegressor().partial_fit(X, y).score(X[-999:], y[-999:]) > 0.98
 
 
+@pytest.mark.parametrize("rest", [600, 1500, 4000])
+def test_a_column_that_rests_between_jumps_keeps_its_slope(rest):
+    """Each block is predicted before it is learnt. The noise's variance is 1."""
+    for seed in range(100, 105):
+        rng, rows, errors = np.random.default_rng(seed), 15 * rest, []
+        X = rng.normal(size=(rows, 3))
+        X[:, 0] = rng.normal(size=15).repeat(rest) + 0.001 * X[:, 0]
+        y = X @ [3, 2, 1] + rng.normal(size=rows)
+        model = CVaRSGDRegressor().partial_fit(X[: 5 * rest], y[: 5 * rest])
+        for block in np.arange(5 * rest, rows).reshape(-1, 100):
+            errors.append((model.predict(X[block]) - y[block]) ** 2)
+            model.partial_fit(X[block], y[block])
+        assert np.mean(errors) < 1.15
+
+
 @pytest.mark.parametrize("seed", range(100, 105))
 def test_far_values_that_the_targets_bear_out_keep_their_slope(seed):
     X, y = linear(20_000, seed=seed)
