@@ -73,7 +73,7 @@ def off_scale(trace: Trace) -> Trace:
     """A word beside each point that `within` moved, so that it is not read at its place."""
     moved = np.any([trace[key] != trace["real"].get(key, trace[key]) for key in "xy"], axis=0)
     x, y = trace["x"][moved], trace["y"][moved]
-    return labels(x, y, ["off the scale "] * len(x), position="bottom left")
+    return labels(x, y, ["off the scale\N{EM SPACE}"] * len(x), position="bottom left")
 
 
 def _edges(axis: dict[str, Any]) -> np.ndarray:

@@ -26,7 +26,7 @@ STEPS, FRAMES = 12_000, 50
 STOPS = checkpoints(STEPS, FRAMES, power=1.5)
 BUDGET_PER_STEP, MULTIPLIER_STEP = 0.8, 0.008  # ε/α, and s
 MOST_RINGS = 150
-SIDES = ("no limit", "with limit")
+SIDES = {"with limit": 1, "no limit": 0}  # in the order of the maps
 
 
 @dataclass(frozen=True)
@@ -77,8 +77,8 @@ def draw(pair: FreeAndLimited, frame: int) -> Picture:
             "limited": _map("With the CV@R limit", pair.limited.at(frame), exams[1], task),
         },
         _sentence(task, pair.limited.scores[: frame + 1], *exams) if sound.all() else "",
-        [Score(f"test CV@R, {side}", risk, ".2f") for side, risk in zip(SIDES, risks, strict=True)]
-        + [Score(f"sure but wrong, {side}", n) for side, n in zip(SIDES, rings, strict=True)],
+        [Score(f"test CV@R, {side}", risks[at], ".2f") for side, at in SIDES.items()]
+        + [Score(f"sure but wrong, {side}", rings[at]) for side, at in SIDES.items()],
         notice=_notice(pair),
         moment=words.moment(STOPS[frame], STEPS),
     )

@@ -64,7 +64,7 @@ PANELS.plot = class {
     const em = parseFloat(getComputedStyle(this.frame).fontSize);
     const size = width < 30 * em || height < 14 * em ? 0.88 * em : em;
     // Plotly sets powers of ten a quarter larger than other ticks.
-    const powers = (given) => given.exponentformat === "power" && given.dtick > 0 && !given.tickformat && !given.ticktext;
+    const powers = (given) => given.exponentformat === "power" && given.dtick > 0 && !given.tickformat && !given.tickvals;
     const axis = (given) => ({ fixedrange: true, ticklabelstandoff: 3, tickfont: { size: powers(given) ? size / 1.25 : size },
       ...given, title: { ...given.title, standoff: powers(given) ? 10 : 4, font: { size } } });
     const titled = (given) => (given.title?.text ? 1.5 * size : 0);
