@@ -40,6 +40,8 @@ class COLKEstimator(base.OnlineEstimator):
     _scaling: tuple[np.ndarray, np.ndarray]  # x ↦ (x − centre)/scale
     _target_scaling: tuple[float, float]  # the same for y, whose centre is the intercept
     _range: tuple[np.ndarray, np.ndarray]  # each feature's least and greatest value so far
+    _constant: np.ndarray  # which features were so at the last start
+    _furthest: float  # the largest scaled |y| since then
 
     def _keep(self, arguments: dict[str, Any]) -> None:
         self.__dict__.update({name: arguments[name] for name in self._rules})
@@ -59,13 +61,11 @@ class COLKEstimator(base.OnlineEstimator):
 
     def _scaled(self, X: np.ndarray, y: Any = 0.0) -> tuple[np.ndarray, np.ndarray]:
         (centre, scale), (intercept, unit) = self._scaling, self._target_scaling
-        offsets = X - centre
+        offsets = (X.clip(*self._range) if self._request.clips_features else X) - centre
         return np.divide(offsets, scale, out=offsets), (y - intercept) / unit
 
     def _scores(self, X: ArrayLike) -> np.ndarray:
         X = self._check_features(X)
-        if self._request.standardize and self._request.kernel == "gaussian":
-            X = X.clip(*self._range)  # Beyond the rows, bumps fade.
         scores = self._model().scores(self._scaled(X)[0])
         if not np.isfinite(scores).all():
             raise ValueError("X lies so far from the training rows that the kernel overflows.")
@@ -124,4 +124,5 @@ class COLKEstimator(base.OnlineEstimator):
         state["_scaling"] = state["_scaling"] or (0 * ones, ones)
         state["_target_scaling"] = state.pop("intercept_", 0.0), state.pop("_target_scale", 1.0)
         state["_recent"] = np.column_stack([X, y, np.ones(len(y))])
+        state["_constant"], state["_furthest"] = ones == 0, np.inf
         return {"n_passes_": 1, "_seen": len(y), "_heaviest": 0.0} | state

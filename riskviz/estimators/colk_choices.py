@@ -39,6 +39,11 @@ class Request(SimpleNamespace):
         return self.step_size != "auto" or self.n_passes != "auto"
 
     @property
+    def clips_features(self) -> bool:
+        """Beyond the rows, a Gaussian's bumps fade, so f is held at its value on the edge."""
+        return self.standardize and self.kernel == "gaussian"
+
+    @property
     def is_mild(self) -> bool:
         """Whether the risk is the regressor's default."""
         return (self.risk, self.risk_weight, self.loss) == ("semivariance", "auto", "squared")

@@ -18,6 +18,7 @@ from riskviz.learn.colk_optimum.basis import WeightedRows
 from riskviz.learn.errors import DivergenceError
 from riskviz.learn.risk import cvar, value_at_risk
 
+FENCE = 25
 _warn = partial(warnings.warn, category=ConvergenceWarning)
 
 
@@ -61,10 +62,15 @@ class TableCOLK(COLKEstimator):
     def _start(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray, *, solve: bool) -> None:
         """Fix the scaling and the automatic settings. The learner is at the optimum, or at 0."""
         request, stream = self._request, self._seen > 0
-        rows = WeightedRows(X, y, weights / weights.sum(), len(getattr(self, "classes_", ())))
         self._range = X.min(axis=0), X.max(axis=0)
+        if request.clips_features:
+            self._range = tuple(np.clip(self._range, *_fences(X)))
+            X = X.clip(*self._range)
+        total, classes = weights.sum(), len(getattr(self, "classes_", ()))
+        rows = WeightedRows(X, y, weights / total, classes, total)
         # A solve would magnify the rounding that tells repeated rows from weighted ones.
         rows = self._standardised(rows.distinct(self._seed()) if solve else rows)
+        self._constant, self._furthest = np.count_nonzero(rows.X, axis=0) == 0, 0.0
         if solve:
             solver = TableSolver(request, rows)
             (model, intercept), (centre, unit) = solver.optimum(), self._target_scaling
@@ -94,7 +100,8 @@ class TableCOLK(COLKEstimator):
             elif not rows.n_classes:
                 centre, unit = map(float, base.column_scaling(rows.y, weights=rows.shares))
         self._target_scaling = centre, unit
-        return WeightedRows(*self._scaled(rows.X, rows.y), rows.shares, rows.n_classes)
+        X, y = self._scaled(rows.X, rows.y)
+        return replace(rows, X=X, y=y)
 
     def _seed(self) -> int:
         return check_random_state(self.random_state).randint(2**31 - 1)
@@ -140,6 +147,19 @@ class TableCOLK(COLKEstimator):
                 f"cvar_limit={limit:g} is not met: the training losses' CV@R is {tail:.3g}. "
                 "Raise cvar_limit or tail_fraction."
             )
+
+
+def _fences(X: np.ndarray) -> np.ndarray:
+    """For each feature, `FENCE` times its width beyond the middle 98% of its values.
+
+    Left where it is, one value such as 9999 would squeeze all the others onto one point.
+    """
+    fences = np.full((X.shape[1], 2), [-np.inf, np.inf])
+    for fence, values in zip(fences, map(np.unique, X[:: 1 + len(X) // 2000].T), strict=True):
+        if len(values) >= 5:
+            low, high = values[[1 + len(values) // 100, -2 - len(values) // 100]]
+            fence[:] = low - FENCE * (high - low), high + FENCE * (high - low)
+    return fences.T
 
 
 def _divergence(what: str, settings: Settings) -> DivergenceError:

@@ -11,8 +11,13 @@ from riskviz.learn.kernels import gram
 from riskviz.learn.risk import value_at_risk
 
 RELEVANCE_DOUBT = 0.4  # the prior's standard deviation of a feature's log relevance
-FEWEST_ROWS = 50  # A table with fewer distinct rows is taken to hold repeats of them.
+FEW_ROWS = 50
 UNIT_GAUSSIAN = Settings(bandwidth=1.0)
+
+
+def _worth(rows: WeightedRows) -> float:
+    """How many rows these count as. Copies add nothing, unless the distinct rows are few."""
+    return max(len(rows.y), min(rows.total_weight, FEW_ROWS))
 
 
 def fit_kernel(
@@ -23,7 +28,7 @@ def fit_kernel(
     They maximise the evidence of a Gaussian process, under a prior that is centred on equal
     relevance, and on a bandwidth as large as the rows' spread.
     """
-    X, count = rows.X - rows.shares @ rows.X, max(len(rows.X), FEWEST_ROWS)
+    X, count = rows.X - rows.shares @ rows.X, _worth(rows)
     usual = math.sqrt(rows.shares @ (X**2).sum(axis=1)) or 1.0
     strides = np.r_[2, np.full(1 + X.shape[1], 0.5)]  # The evidence is far flatter along λ.
 
@@ -87,7 +92,7 @@ def fit_ridge(basis: Basis, rows: WeightedRows, guard_tail: bool) -> tuple[float
     """
     ridges = np.geomspace(1e-9, 1e3, 37) * max(basis.spectrum @ basis.penalised, 1.0)
     shares, gains = rows.shares, 1 / basis.curvature(ridges[:, None])
-    left_out = shares.clip(max=max(1 / FEWEST_ROWS, shares.min()))
+    left_out = shares.clip(max=max(1 / min(_worth(rows), FEW_ROWS), shares.min()))
     kept = np.maximum(1 - left_out * (gains @ basis.features**2), 1e-9)
     losses = np.full(kept.shape, 1e-18)  # (ridges, rows)
     for y in rows.targets:
@@ -108,7 +113,7 @@ def _tail_ratio(losses: np.ndarray, constant: np.ndarray, weights: np.ndarray) -
     The two most extreme targets are left out. New rows may hold none like them, and they would
     hide the harm that following them does to the rest.
     """
-    usual = np.argsort(constant)[: max(len(constant) - 2, FEWEST_ROWS)]
+    usual = np.argsort(constant)[: max(len(constant) - 2, 10)]
     both, shares = np.stack([losses, constant])[:, usual], weights[usual] / weights[usual].sum()
     thresholds = np.array([[value_at_risk(each, 0.1, shares)] for each in both])
     ours, theirs = thresholds + np.maximum(both - thresholds, 0) / 0.1  # Their means are CV@Rs.

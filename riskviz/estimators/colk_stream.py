@@ -16,8 +16,8 @@ from riskviz.estimators.colk_fit import TableCOLK
 from riskviz.estimators.colk_table import spread
 from riskviz.learn.colk import Learner
 
-WARM_UP = 2048  # rows; afterwards the stream is reviewed each time that this many more have come
-REVIEWED = 256  # the latest rows, which such a review looks at
+WARM_UP = 2048  # rows
+BETWEEN_REVIEWS, REVIEWED = 512, 256  # Afterwards, so often, a review looks at the latest so many.
 STALE = 1.4  # If their errors have grown by this factor, a new warm-up begins with them.
 _FIXED = ("kernel", "bandwidth", "relevance", "degree", "kernel_offset", "loss", "standardize")
 
@@ -41,15 +41,16 @@ class StreamingCOLK(TableCOLK):
                 self._start(X[:1], y[:1], weights[:1], solve=False)
         elif not self._seen or request != self._request:
             self._retune(request)
-        elif len(rows) > 1 or self._seen < WARM_UP or (self._seen + 1) % WARM_UP == 0:
+        elif len(rows) > 1 or self._seen < WARM_UP or (self._seen + 1) % BETWEEN_REVIEWS == 0:
             self._learner = self._learner.copy()  # One plain step is all or nothing by itself.
         while len(rows):
             # Of the doublings that these rows reach, only the last leaves a trace.
             doubling = 2 ** ((self._seen + len(rows)).bit_length() - 1)
-            end = (self._seen // WARM_UP + 1) * WARM_UP
+            period = WARM_UP if self._seen < WARM_UP else BETWEEN_REVIEWS
+            end = (self._seen // period + 1) * period
             due = (doubling if self._seen < doubling < end else end) - self._seen
             self._take(rows[:due], review=len(rows) >= due)
-            if 0 <= len(rows) - due < WARM_UP:  # the call's last review
+            if 0 <= len(rows) - due < period:  # the call's last review
                 self._check_limit(*_columns(self._recent))
             rows = rows[due:]
         return self
@@ -57,7 +58,7 @@ class StreamingCOLK(TableCOLK):
     def _take(self, rows: np.ndarray, review: bool) -> None:
         self._seen += len(rows)
         warming = self._seen <= WARM_UP
-        needed = WARM_UP if warming else REVIEWED - (-self._seen % WARM_UP)  # by the next review
+        needed = WARM_UP if warming else REVIEWED - (-self._seen % BETWEEN_REVIEWS)
         self._recent = np.concat([self._recent, rows])[-needed:] if needed > 0 else rows[:0].copy()
         if not (warming and review):
             self._learn(rows)
@@ -78,7 +79,9 @@ class StreamingCOLK(TableCOLK):
         elif self._request.step_size == "auto":  # That step is safe for a weight of at most 1.
             heaviest = np.maximum(np.maximum.accumulate(weights), self._heaviest)
             self._heaviest, weights = float(heaviest[-1]), weights / heaviest
-        self._learner.learn(*self._scaled(X, y), weights)
+        X, y = self._scaled(X, y)
+        self._furthest = max(self._furthest, abs(y).max())
+        self._learner.learn(X, y, weights)
 
     def _start_over(self) -> None:
         X, y, weights = _columns(self._recent)
@@ -88,11 +91,15 @@ class StreamingCOLK(TableCOLK):
             self._learn(self._recent)
 
     def _is_stale(self) -> bool:
-        """Whether the latest errors are well above those of the warm-up, or those of a constant."""
+        """Whether the rows since are unlike the warm-up's: in a feature, scale or errors."""
         X, y = self._scaled(*_columns(self._recent)[:2])
+        if np.count_nonzero(X[:, self._constant], axis=0).max(initial=0) > REVIEWED / 100:
+            return True
         usual = max(self._found.noise**2, self._found.fitted_loss) ** 0.5
         if self.loss == "hinge":
             return self._model().losses(X, y).mean() ** 0.5 > STALE * max(usual, 0.3)
+        if self._seen == 2 * WARM_UP and 0 < self._furthest < 0.5:  # A wild target set the scale.
+            return True
         constant = STALE * y.clip(-1e9, 1e9).std()
         return spread(self._model().predict(X) - y) > STALE * min(usual, constant or usual)
 

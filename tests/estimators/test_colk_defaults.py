@@ -306,3 +306,25 @@ def test_a_million_rows_leave_the_model_small_and_right():
         model.partial_fit(*curve(100_000, seed))
     assert len(model.dictionary_) < 40
     assert curve_error(model) < 1e-4
+
+
+@pytest.mark.parametrize("seed", range(100, 105))
+def test_one_wild_value_does_not_erase_its_feature(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(1500, 4))
+    y = 3 * X[:, 0] + X[:, 1] + 0.3 * rng.normal(size=1500)
+    X[0, 0] = 99_999
+    assert COLKRegressor().fit(X[:1000], y[:1000]).score(X[1000:], y[1000:]) > 0.95
+    labels = y > 0
+    assert COLKClassifier().fit(X[:1000], labels[:1000]).score(X[1000:], labels[1000:]) > 0.92
+
+
+def test_a_table_of_thirty_rows_is_learnt_from():
+    """The best possible R² is 0.5."""
+    scores = []
+    for seed in range(100, 120):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(530, 3))
+        y = X[:, 0] + rng.normal(size=530)
+        scores.append(COLKRegressor(risk_weight=0).fit(X[:30], y[:30]).score(X[30:], y[30:]))
+    assert np.median(scores) > 0.3

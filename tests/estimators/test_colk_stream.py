@@ -64,6 +64,27 @@ def test_first_rows_on_another_scale_are_left_behind(x_scale, y_scale):
     np.testing.assert_array_equal(chunked.predict(X), model.predict(X))
 
 
+@pytest.mark.parametrize("seed", range(105, 108))
+def test_a_category_that_the_warm_up_lacked_is_learnt(seed):
+    X, y = linear(seed, 7000)
+    is_new = (np.arange(7000) > 2100) & (np.random.default_rng(seed).random(7000) < 0.03)
+    assert losses_ahead(COLKRegressor(), np.c_[X, is_new], y + 10 * is_new, 5000).mean() < 0.3
+
+
+@pytest.mark.parametrize("seed", range(105, 108))
+def test_one_wild_target_in_the_warm_up_is_left_behind(seed):
+    X, y = linear(seed, 8000)
+    y[1000] = 9999
+    assert losses_ahead(COLKRegressor(), X, y, 6000).mean() < 0.3
+
+
+def test_a_classifier_that_began_on_one_class_soon_learns_the_others():
+    X, y = linear(108, 4000)
+    labels = (y > 0) & (np.arange(4000) > 2100)
+    model = COLKClassifier().partial_fit(X[:3000], labels[:3000], classes=[False, True])
+    assert model.score(X[3000:], labels[3000:]) > 0.86
+
+
 def test_a_classifier_follows_classes_that_move():
     X, y = linear(104, 8000)
     labels = (y > 0) ^ (np.arange(8000) >= 5000)

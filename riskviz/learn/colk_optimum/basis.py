@@ -18,6 +18,7 @@ class WeightedRows:
     y: np.ndarray  # targets, or class numbers
     shares: np.ndarray  # they add up to 1
     n_classes: int = 0
+    total_weight: float = 0.0  # of the whole table, where a plain row weighs 1
 
     def __getitem__(self, which: Any) -> Self:
         shares = self.shares[which]
