@@ -14,7 +14,7 @@ from benchmarks.measure import Row
 from riskviz import lessons
 from tests import driving
 
-MOVES = 5  # of each slider, all one way, so that no run is one that a lesson remembers
+MOVES = 4  # of each slider, all one way, so that no run is one that a lesson remembers
 SLIDERS = ".rv-controls > .rv-group input[type=range]"
 PEER_LESSON = "convergence"
 
@@ -35,7 +35,10 @@ REPAINTS = """async (slider, [moves, peerFigures]) => {
       const before = drawn.scene.query;
       slider.stepUp(way);
       slider.dispatchEvent(new Event("input", {bubbles: true}));
-      while (drawn.scene.query === before) await frame();
+      while (drawn.scene.query === before) {
+        if (performance.now() - start > 10000) throw new Error(`${slider.ariaLabel} did not move`);
+        await frame();
+      }
     }
     await pause(0);
     seconds.push((performance.now() - start) / 1000);
