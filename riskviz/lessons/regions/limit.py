@@ -73,8 +73,8 @@ def draw(pair: FreeAndLimited, frame: int) -> Picture:
     rings = np.where(sound, [exam.sure_but_wrong.sum() for exam in exams], np.nan)
     return Picture(
         {
-            "free": _map("No limit", pair.free.at(frame), exams[0], task),
-            "limited": _map("With the CV@R limit", pair.limited.at(frame), exams[1], task),
+            "free": _map("No limit", exams[0], task),
+            "limited": _map("With the CV@R limit", exams[1], task),
         },
         _sentence(task, pair.limited.scores[: frame + 1], *exams) if sound.all() else "",
         [Score(f"test CV@R, {side}", risks[at], ".2f") for side, at in SIDES.items()]
@@ -84,8 +84,9 @@ def draw(pair: FreeAndLimited, frame: int) -> Picture:
     )
 
 
-def _map(title: str, model: colk.Model, exam: Exam, task: PlaneTask) -> Figure:
-    regions = plane.Regions(model, task)
+@lru_cache(maxsize=2)
+def _map(title: str, exam: Exam, task: PlaneTask) -> Figure:
+    regions = plane.Regions(exam.model, task)
     x, y = task.units.to_plot(task.test[0][exam.sure_but_wrong]).T
     rings = marks.dots(x, y, "sure but wrong", marks.INK, symbol="circle-open", size=8)
     rings["marker"]["line"] = {"width": 1.8}
@@ -93,7 +94,7 @@ def _map(title: str, model: colk.Model, exam: Exam, task: PlaneTask) -> Figure:
         regions.shading(),
         plane.boundary(regions.outline(), colour=marks.GREY, width=1),
         plane.boundary(regions.outline(CONFIDENT), "sure inside", dash="dot", ghost=True),
-        *plane.samples(task, STEPS, min(model.steps, plane.SHOWN_ROWS // 2)),
+        *plane.samples(task, STEPS, min(exam.model.steps, plane.SHOWN_ROWS // 2)),
         rings | {"x": x[:MOST_RINGS], "y": y[:MOST_RINGS], "real": {"x": x, "y": y}},
     ]
     return plane.figure(title, traces, task)

@@ -70,15 +70,15 @@ def draw(result: Classifier, frame: int) -> Picture:
             "regions": plane.figure("Decision regions, deeper where more confident", traces, task),
             "size": size_figure([sizes], marks.axis("step", 0, STEPS), MAX_DICTIONARY),
         },
-        _sentence(task, model, exam) if exam else "There is no classifier to score.",
+        _sentence(task, exam) if exam else "There is no classifier to score.",
         result.cards(exam, frame),
         notice=record.notice,
         moment=words.moment(STOPS[frame], STEPS),
     )
 
 
-def _sentence(task: PlaneTask, model: colk.Model, exam: Exam) -> str:
-    y = task.test[1]
+def _sentence(task: PlaneTask, exam: Exam) -> str:
+    model, y = exam.model, task.test[1]
     errors = np.bincount(y, exam.margins <= 0) / np.bincount(y)
     yardstick = f"the Bayes rule, the best possible, gets {task.bayes_accuracy:.1%}"
     if np.isnan(task.bayes_accuracy):

@@ -123,7 +123,7 @@ class Exam:
     """A model's answers on labelled points."""
 
     def __init__(self, model: colk.Model, X: np.ndarray, y: np.ndarray) -> None:
-        scores = model.scores(X)
+        self.model, scores = model, model.scores(X)
         own, (best, second) = scores[np.arange(len(y)), y], top_two(scores.T)
         self.margins = own - np.where(own == best, second, best)  # the true class's lead
         self.confidence = best - second  # the winning class's lead
