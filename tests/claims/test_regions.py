@@ -225,7 +225,7 @@ def test_the_limit_warns_exactly_when_the_cvar_shown_is_above_it(data_set):
     for seed in SEEDS[:3]:
         for bound in 1, 1.2, 2:
             picture = page(view="limit", data_set=data_set, cvar_limit=bound, seed=seed)
-            shown = picture.scores[1].text
+            shown = picture.scores[0].text
             assert (float(shown) > bound) == bool(picture.notice) == (shown in picture.notice)
             warned.add(bool(picture.notice))
     assert warned == {True, False}

@@ -60,8 +60,6 @@ def quantity(cell: str, decimal: str) -> tuple[float, str] | None:
     signs = sign + inner_sign + last_sign
     if signs != "()" and (len(signs) > 1 or signs in ("(", ")")):
         return None
-    if last_sign == "-" and not fraction:  # 50- is more often an open range than an account's.
-        return None
     digits = whole if whole.isdigit() else "".join(filter(str.isdigit, whole))
     value = float(f"{digits}.{fraction}{exponent}")
     return value if signs in ("", "+") else -value, before + after

@@ -105,6 +105,9 @@ class _Cells:
             if not code.isdigit():
                 self.reading.note(f"{self.name} stays text: {self.locate(code)} may be a code.")
             return None
+        if cells and all(re.fullmatch(r"\d+-", cell) for cell in cells):
+            self.reading.note(f"{self.name} stays text: {self.locate(cells[0])} may be a range.")
+            return None
         decimal = self.decimal(decimals)
         found = [quantity(cell, decimal) or (np.nan, "?") for cell in cells]
         units = Counter(unit for _, unit in found if unit != "?")
