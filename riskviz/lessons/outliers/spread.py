@@ -61,7 +61,7 @@ def study(first: fit.ThreeFits) -> Iterator[Progress]:
     varied = first.settings["vary"]
     settings = first.settings | {"risk": RISK_OF.get(varied, first.settings["risk"])}
     jobs = [first.settings, *(settings | {varied: value} for value in LADDERS[varied])]
-    return gather(jobs, deviations, partial(_summary, first.settings), every=1)
+    return gather(jobs, deviations, partial(_summary, first.settings), every=2)
 
 
 def _summary(settings: Settings, errors: list[np.ndarray]) -> Picture:
@@ -73,10 +73,10 @@ def _summary(settings: Settings, errors: list[np.ndarray]) -> Picture:
         told = f"Their sum is least, {least}, at {COLK[varied].letter} = {at}."
     missing = np.isnan(errors[0][:, 0]).sum()
     notice = f"{missing} of the {RUNS} runs stopped or learnt nothing." if missing else ""
-    if not told and len(values) == len(LADDERS[varied]):
+    if not told:
         notice = (
-            f"At every {COLK[varied].letter}, some run stopped or learnt nothing. Huber's loss "
-            "keeps wild samples from throwing a run off."
+            f"At every {COLK[varied].letter} tried, some run stopped or learnt nothing. Huber's "
+            "loss keeps wild samples from throwing a run off."
         )
     return Picture(
         {"spread": _spread_figure(errors[0]), "parts": _parts_figure(settings, values, parts)},
