@@ -146,9 +146,10 @@ def test_a_learner_goes_on_from_a_given_model_whose_points_repeat(average):
     weights = np.linalg.lstsq(reference.gram(settings, X, points), y, rcond=1e-3)[0][:, None]
     given = Model(settings, points, weights, np.arange(60), 60, mean_loss=0.1, threshold=0.3)
     learner = Learner.starting_from(given)
-    np.testing.assert_allclose(learner.model().predict(X), given.predict(X), atol=1e-4)
+    # These points are so close that rounding decides whether 17 or 18 of them span the rest.
+    np.testing.assert_allclose(learner.model().predict(X), given.predict(X), atol=2e-3)
     step = learner.step([0.25], 0.0)  # A first target of 0 must not make f look like a blow-up.
-    assert step.loss == pytest.approx(given.predict([[0.25]])[0] ** 2, rel=1e-4)
+    assert step.loss == pytest.approx(given.predict([[0.25]])[0] ** 2, rel=2e-3)
     assert (step.after.steps, step.after.mean_loss, step.after.threshold) == (61, 0.1, 0.3)
 
 
