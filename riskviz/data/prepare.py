@@ -1,6 +1,5 @@
 """From a DataFrame to training, validation and test arrays, with a report of every change."""
 
-import re
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from riskviz.data.counters import numbers_rows, without_row_numbers
 from riskviz.data.features import Column, encode
 from riskviz.data.reading.report import TableError
 from riskviz.data.wording import counted, listed, quoted, unique_names
@@ -18,7 +18,6 @@ MIN_ROWS = 10
 MAX_CLASSES = 50
 
 _TARGET_NAMES = ("target", "label", "class", "y", "outcome", "response", "species")
-_ID_NAME = re.compile(r"(?i:(.*[ _.])?id|index|row|unnamed: 0)|.*[a-z]I[dD]")
 
 
 @dataclass(frozen=True)
@@ -88,7 +87,7 @@ def suggest_target(frame: pd.DataFrame) -> str | None:
     named = [name for name in frame if name.lower() in _TARGET_NAMES]
     for name in reversed([*frame, *named]):
         column = Column(frame[name])
-        if column.missing > 0.5 or column.kind == "date" or _numbers_rows(column):
+        if column.missing > 0.5 or column.kind == "date" or numbers_rows(column):
             continue
         if column.flaw(np.arange(len(frame))):
             continue
@@ -115,47 +114,7 @@ def suggest_features(frame: pd.DataFrame, target: Hashable) -> list[str]:
     frame = tidy_names(frame)
     others = [Column(frame[name]) for name in frame.columns.drop(_known(frame, target))]
     usable = [column for column in others if not column.flaw(np.arange(len(frame)))]
-    return [column.name for column in _without_row_numbers(usable, [])]
-
-
-def _without_row_numbers(columns: list[Column], report: list[str]) -> list[Column]:
-    """Row numbers stay only if they are all that there is, as time may be."""
-    kept = []
-    for column in columns:
-        if len(columns) > 1 and _numbers_rows(column):
-            report.append(f"Left out {quoted(column.name)}: it numbers the rows.")
-            continue
-        if len(columns) > 1 and _counts_by_ones(column):
-            report.append(
-                f"{quoted(column.name)} counts by ones, and is kept as a year or an age would be. "
-                "If it only numbers the rows, leave it out."
-            )
-        kept.append(column)
-    return kept
-
-
-def _numbers_rows(column: Column) -> bool:
-    """Whether it is named like an identifier, or counts from where no year or age starts."""
-    if _ID_NAME.fullmatch(column.name):
-        return _is_distinct_and_whole(column)
-    if not _counts_by_ones(column):
-        return False
-    first = column.numbers.min()
-    return bool(0 <= first <= 3 or first in (101, 1_000, 1_001) or first > 3_000)
-
-
-def _counts_by_ones(column: Column) -> bool:
-    if not _is_distinct_and_whole(column):
-        return False
-    steps = np.diff(values := column.numbers)
-    in_order = (steps > 0).all() or (steps < 0).all()  # where rows may since have been dropped
-    return bool(np.median(np.abs(steps)) == 1 if in_order else np.ptp(values) == len(values) - 1)
-
-
-def _is_distinct_and_whole(column: Column) -> bool:
-    if column.kind != "number" or len(values := column.numbers) < MIN_ROWS:
-        return False
-    return not (values[:100] % 1).any() and len(pd.unique(values)) == len(values)
+    return [column.name for column in without_row_numbers(usable, [])]
 
 
 def _as_text(name: Hashable) -> str:
@@ -192,7 +151,7 @@ def _choose_features(
         else:
             chosen.append(column)
     if features is None:
-        chosen = _without_row_numbers(chosen, reasons)
+        chosen = without_row_numbers(chosen, reasons)
     if not chosen:
         raise TableError(" ".join(["No usable feature is left.", *reasons[:5]]))
     report += reasons

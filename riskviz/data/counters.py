@@ -1,0 +1,52 @@
+"""Columns that only number the rows. In a sorted table they would give the target away."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from riskviz.data.features import Column
+from riskviz.data.wording import quoted
+
+SHORTEST_COUNT = 10
+_ID_NAME = re.compile(r"(?i:(.*[ _.])?id|index|row|unnamed: 0)|.*[a-z]I[dD]")
+
+
+def without_row_numbers(columns: list[Column], report: list[str]) -> list[Column]:
+    """Row numbers stay only if they are all that there is, as time may be."""
+    kept = []
+    for column in columns:
+        if len(columns) > 1 and numbers_rows(column):
+            report.append(f"Left out {quoted(column.name)}: it numbers the rows.")
+            continue
+        if len(columns) > 1 and _counts_by_ones(column):
+            report.append(
+                f"{quoted(column.name)} counts by ones, and is kept as a year or an age would be. "
+                "If it only numbers the rows, leave it out."
+            )
+        kept.append(column)
+    return kept
+
+
+def numbers_rows(column: Column) -> bool:
+    """Whether it is named like an identifier, or counts from where no year or age starts."""
+    if _ID_NAME.fullmatch(column.name):
+        return _is_distinct_and_whole(column)
+    if not _counts_by_ones(column):
+        return False
+    first = column.numbers.min()
+    return bool(0 <= first <= 3 or first in (101, 1_000, 1_001) or first > 3_000)
+
+
+def _counts_by_ones(column: Column) -> bool:
+    if not _is_distinct_and_whole(column):
+        return False
+    steps = np.diff(values := column.numbers)
+    in_order = (steps > 0).all() or (steps < 0).all()  # where rows may since have been dropped
+    return bool(np.median(np.abs(steps)) == 1 if in_order else np.ptp(values) == len(values) - 1)
+
+
+def _is_distinct_and_whole(column: Column) -> bool:
+    if column.kind != "number" or len(values := column.numbers) < SHORTEST_COUNT:
+        return False
+    return not (values[:100] % 1).any() and len(pd.unique(values)) == len(values)
