@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 
 from riskviz.data.reading import columns
-from riskviz.data.reading.cells import kind, spread
+from riskviz.data.reading.cells import LARGEST, kind, spread
 from riskviz.data.reading.report import Reading, TableError
 from riskviz.data.wording import counted, listed, quoted, unique_names
 
 MAX_LEVELS = 20
 MAX_ENCODED_CELLS = 50_000_000
-LARGEST = 1e150  # Beyond this a square overflows, so a value is as unusable as infinity.
 BARS = 12
 _KINDS = {  # by what pandas infers
     **dict.fromkeys(["integer", "floating", "mixed-integer-float", "decimal"], "number"),

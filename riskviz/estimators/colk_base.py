@@ -40,7 +40,7 @@ class COLKEstimator(base.OnlineEstimator):
     _scaling: tuple[np.ndarray, np.ndarray]  # x ↦ (x − centre)/scale
     _target_scaling: tuple[float, float]  # the same for y, whose centre is the intercept
     _range: tuple[np.ndarray, np.ndarray]  # each feature's least and greatest value so far
-    _constant: np.ndarray  # which features were so at the last start
+    _constant: np.ndarray  # which features were constant at the last start
     _furthest: float  # the largest scaled |y| since then
 
     def _keep(self, arguments: dict[str, Any]) -> None:

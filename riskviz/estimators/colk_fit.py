@@ -18,7 +18,7 @@ from riskviz.learn.colk_optimum.basis import WeightedRows
 from riskviz.learn.errors import DivergenceError
 from riskviz.learn.risk import cvar, value_at_risk
 
-FENCE = 25
+FENCE = 25  # widths of a feature, beyond which a value is clipped
 _warn = partial(warnings.warn, category=ConvergenceWarning)
 
 

@@ -11,7 +11,7 @@ from riskviz.learn.kernels import gram
 from riskviz.learn.risk import value_at_risk
 
 RELEVANCE_DOUBT = 0.4  # the prior's standard deviation of a feature's log relevance
-FEW_ROWS = 50
+FEW_ROWS = 50  # up to which copies of a row count as rows
 UNIT_GAUSSIAN = Settings(bandwidth=1.0)
 
 

@@ -13,7 +13,7 @@ from riskviz.course.start import start_page
 from riskviz.course.templates import render
 from riskviz.export.figures import Precomputed, has_export, precompute, sliders
 from riskviz.ui import assets, links
-from riskviz.ui.place import Place
+from riskviz.ui.place import figure_at, lesson_tabs
 from riskviz.ui.session import Session
 
 HERE = Path(__file__).parent
@@ -50,13 +50,11 @@ def write_course(folder: Path, live: str | None) -> None:
 def _chapter_page(name: str, live: str | None) -> str:
     lesson, _ = lessons.load(name)
     views = list(filter(has_export, (Session.shown(name, view=v.name) for v in lesson.views)))
-    place = Place(Session.shown(name))
-    tabs = [tab | {"href": f"{tab['name']}.html"} for tab in place.scene()["lessons"]]
+    tabs = [tab | {"href": f"{tab['name']}.html"} for tab in lesson_tabs()]
     # A section often shows a view just as it opens, and the two then share a figure.
     sessions, shown = {links.write(session): session for session in views}, []
     for number in range(len(chapter(lesson))):
-        place.read(number)
-        session = Session.shown(name, **place.figure)
+        session = Session.shown(name, **figure_at(lesson, number))
         session = session if has_export(session) else views[0]
         sessions.setdefault(link := links.write(session), session)
         shown.append(list(sessions).index(link))

@@ -5,7 +5,7 @@ from typing import Any
 
 from riskviz import lessons
 from riskviz.course.chapters import Section, chapter
-from riskviz.lessons.kit import Settings
+from riskviz.lessons.kit import Lesson, Settings
 from riskviz.ui import links
 from riskviz.ui.session import Session
 
@@ -56,11 +56,12 @@ class Place:
     def read(self, section: int | None) -> None:
         """Show a section's figure; or with `None`, the visitor's own work again."""
         self.section = section if section in range(len(self._chapter)) else None
+        figure = figure_at(self.session.lesson, self.section)
         if (slot := self._slot()) not in self._sessions:
-            self._sessions[slot] = Session.shown(self.session.lesson.name, **self.figure)
+            self._sessions[slot] = Session.shown(self.session.lesson.name, **figure)
         self.session = self._sessions[slot]
-        if self.session.lesson.premises and self.figure:
-            self.session.change(self.figure)
+        if self.session.lesson.premises and figure:
+            self.session.change(figure)
 
     def open_chapter(self) -> None:
         self.read(self._section_in({}))
@@ -69,19 +70,10 @@ class Place:
     def _chapter(self) -> tuple[Section, ...]:
         return chapter(self.session.lesson)
 
-    @property
-    def figure(self) -> Settings:
-        """The settings that the section being read shows."""
-        return next(reversed(self._figures().values()), {})
-
-    def _figures(self) -> dict[int, Settings]:
-        """Those of the sections so far."""
-        so_far = () if self.section is None else self._chapter[: self.section + 1]
-        return {n: each.figure for n, each in enumerate(so_far) if each.figure is not None}
-
     def _slot(self) -> tuple[str, int | None]:
         lesson = self.session.lesson
-        return lesson.name, None if lesson.premises else next(reversed(self._figures()), None)
+        latest = max(_figures(lesson, self.section), default=None)
+        return lesson.name, None if lesson.premises else latest
 
     def _section_in(self, fields: dict[str, str]) -> int:
         numbers = {str(number): number for number in range(len(self._chapter))}
@@ -96,10 +88,8 @@ class Place:
 
     def scene(self) -> dict[str, Any]:
         """What the dashboard adds to a lesson's scene."""
-        catalogue = enumerate(lessons.catalogue(), start=1)
-        tabs = [{"name": name, "label": f"{n} {name.capitalize()}"} for n, name in catalogue]
         return {
-            "lessons": tabs,
+            "lessons": lesson_tabs(),
             "chapter": None if self.section is None else [each.html for each in self._chapter],
             "section": self.section,
             "next": self._next(),
@@ -117,6 +107,22 @@ class Place:
         if not following:
             return None
         return {"label": following[0].capitalize(), "lesson": following[0], "start": True}
+
+
+def lesson_tabs() -> list[dict[str, str]]:
+    catalogue = enumerate(lessons.catalogue(), start=1)
+    return [{"name": name, "label": f"{n} {name.capitalize()}"} for n, name in catalogue]
+
+
+def figure_at(lesson: Lesson, section: int | None) -> Settings:
+    """The settings that a section shows: its own figure's, or the last before it."""
+    return next(reversed(_figures(lesson, section).values()), {})
+
+
+def _figures(lesson: Lesson, section: int | None) -> dict[int, Settings]:
+    """Those of the sections up to this one."""
+    so_far = () if section is None else chapter(lesson)[: section + 1]
+    return {n: each.figure for n, each in enumerate(so_far) if each.figure is not None}
 
 
 def _binder_address() -> str:

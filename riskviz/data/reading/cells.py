@@ -6,15 +6,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-MISSING = frozenset(["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N", "?"]) | {
-    "#N/A",
-    "#DIV/0!",
-    "#VALUE!",
-    "#REF!",
-    "#NUM!",
-    "#NAME?",
-    "#NULL!",
-}
+_ERRORS = frozenset(["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"])
+MISSING = _ERRORS | {"", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N", "?"}
 # Among words these may be real labels, so they are missing only among numbers or dates.
 MISSING_VALUE = MISSING | {"-", ".", "***", "None"}
 # Punctuation alone, or a spreadsheet's error in any language.
@@ -32,6 +25,8 @@ DATE = re.compile(
 CODE = re.compile(r"0\d{3,}|9\d{15}|\d{17,}|\d+E\d+|\d\d+e\d+")
 # 1,234 and 1.234 are each a thousand times larger with the other decimal mark.
 TWO_READINGS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+
+LARGEST = 1e150  # Beyond this a square overflows, so a value is as unusable as infinity.
 
 CURRENCIES = "$€£¥₹₩₽₺₪฿"
 _ASCII = str.maketrans("\xa0\u202f\u2009−–’", "   --'") | {0xFEE0 + n: n for n in range(33, 127)}
@@ -65,6 +60,11 @@ def quantity(cell: str, decimal: str) -> tuple[float, str] | None:
     return value if signs in ("", "+") else -value, before + after
 
 
+def any_quantity(cell: str) -> tuple[float, str] | None:
+    """The same where the decimal mark is not known. A point is tried first."""
+    return quantity(cell, ".") or quantity(cell, ",")
+
+
 def spread(items: Any, most: int) -> Any:
     """An even sample."""
     return items[:: 1 + len(items) // most]
@@ -84,7 +84,7 @@ def kind(cell: str) -> str:
         return "missing"
     if DATE.fullmatch(cell) or CLOCK.fullmatch(cell):
         return "date"
-    if found := quantity(cell, ".") or quantity(cell, ","):
+    if found := any_quantity(cell):
         return "measure" if found[1].isalpha() else "number"
     return "word"
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from riskviz.data.reading.cells import quantity, spread
+from riskviz.data.reading.cells import any_quantity, spread
 from riskviz.data.reading.report import Reading, Remedy
 from riskviz.data.wording import counted, listed, quoted
 
@@ -14,7 +14,7 @@ _ROUND = re.compile(r"-?(9[78]|([789])\2+[78]?)(\.9+)?|-\d00+")
 
 def mark_codes(frame: pd.DataFrame, reading: Reading) -> None:
     """Make the given codes missing, and point out other numbers that look like codes."""
-    given = [quantity(str(code), ".") or quantity(str(code), ",") for code in reading.given.missing]
+    given = [any_quantity(str(code)) for code in reading.given.missing]
     codes, suspects = [found[0] for found in given if found], dict[float, list[str]]()
     numeric = [name for name, dtype in frame.dtypes.items() if dtype.kind in "if"]
     for name in numeric:

@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import zip_longest
 from statistics import median_low
 
-from riskviz.data.reading.cells import kind, quantity, spread
+from riskviz.data.reading.cells import any_quantity, kind, spread
 from riskviz.data.reading.rows import Row
 
 WIDEST = 100  # columns that are looked at
@@ -86,7 +86,7 @@ class Shape:
 
 def _numbers(rows: list[Row], column: int) -> list[float]:
     cells = (cell for row in rows for cell in row.cells[column : column + 1])
-    return [found[0] for cell in cells if (found := quantity(cell, ".") or quantity(cell, ","))]
+    return [found[0] for cell in cells if (found := any_quantity(cell))]
 
 
 def _are_years(cells: list[str]) -> bool:

@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from riskviz.data.reading.cells import LARGEST
 from riskviz.data.reading.report import Reading, Remedy
 
 SUMMARY_ROWS = 6  # a total may stand among a count, a mean, a minimum and so on
@@ -51,7 +52,7 @@ def find_totals(frame: pd.DataFrame, reading: Reading) -> list[int]:
 
 def _amounts(column: pd.Series) -> np.ndarray:
     values = (column.dt.total_seconds() if column.dtype.kind == "m" else column).to_numpy(float)
-    return np.where(abs(values) < 1e150, values, np.nan)  # or their sums could overflow
+    return np.where(abs(values) < LARGEST, values, np.nan)
 
 
 def _candidates(column: np.ndarray) -> Iterator[tuple[int, int, int]]:
