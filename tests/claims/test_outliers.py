@@ -344,3 +344,5 @@ def test_a_point_beyond_the_axes_is_marked():
 
 def test_a_step_that_overshoots_is_called_unfair():
     assert "overshoots" in page(step_size=0.8).notice and not page(step_size=0.4).notice
+    notice = Session(LESSON, settings(view="spread", step_size=1, loss="huber")).picture().notice
+    assert notice.startswith("On the first set, POLK's step overshoots")

@@ -169,6 +169,12 @@ def test_test_rows_change_nothing_until_they_are_asked_for():
     assert asked[0].panels["models"].title == "On 30 test rows, 3 of them in the tail"
 
 
+def test_a_classifiers_test_counts_the_rows_of_its_rarest_class():
+    frame = table().assign(y=np.resize(["a", "a", "a", "a", "b"], 150))
+    title = finished(opened(frame, split="ordered"), "test").panels["models"].title
+    assert title == "On 30 test rows, 6 of them in the rarest class"
+
+
 def test_the_seed_keeps_the_split_and_the_scoring_tail_keeps_the_model():
     session = opened(table(), view="tune", learner="linear")
     before = session.run

@@ -80,7 +80,8 @@ def _picture(tested: Comparison) -> Picture:
         record["tail_rows"] = fit.result and fit.result.tail_rows
     title = f"On {len(tested.dataset.table.y_test):,} test rows"
     if (result := tested.yours.result) and best.result:
-        title += f", {words.number(result.tail_rows, 'd')} of them in the tail"
+        group = "rarest class" if tested.dataset.classifies else "tail"
+        title += f", {words.number(result.tail_rows, 'd')} of them in the {group}"
         low, high = result.minus(best.result).cvar_interval or (None, None)
         records[0] |= {"best_baseline": best.name, "difference_low": low, "difference_high": high}
     return Picture(

@@ -22,7 +22,7 @@ STYLES: dict[str, dict[str, Any]] = {
     HUBER: {"colour": marks.GREEN, "dash": "dashdot", "width": 2},
     COLK: {"colour": marks.RISK_AWARE, "width": 3.5, "ghost": True},
 }
-OVERSHOOT = "Above α = 0.5, POLK's step overshoots each sample, so this is no fair test. Lower α."
+OVERSHOOT = "POLK's step overshoots each sample above α = 0.5, so this is no fair test. Lower α."
 
 _train = lru_cache(maxsize=6)(CurveTask.train)  # A risk's slider leaves the rivals as they were.
 
