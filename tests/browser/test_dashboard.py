@@ -131,6 +131,16 @@ def test_back_gives_the_last_lesson_as_it_was_and_a_view_keeps_its_pin(page, ser
     assert page.evaluate("document.documentElement.dataset.rvTheme") == "dark"
 
 
+def test_back_and_forward_are_right_however_soon_they_are_pressed(page, server):
+    open_page(page, f"{server.url}?lesson=regions")
+    page.evaluate("() => { window.setTimeout = () => 0 }")  # nothing that was put off gets done
+    choose(page, "lessons", 0, "tails/")
+    assert fields(page.evaluate("location.href"))["lesson"] == "tails"
+    for press_it, lesson in [(page.go_back, "regions"), (page.go_forward, "tails")] * 2:
+        press_it()
+        wait_for(page, lesson=lesson)
+
+
 def test_a_link_that_hides_controls_resets_to_itself_even_after_a_reload(page, server):
     open_page(page, f"{server.url}?lesson=regions&ridge=0.01&seed=3&frame=9&only=ridge")
     opened = scene(page)["query"]

@@ -15,7 +15,10 @@ function address(page) {
     const fields = new URLSearchParams(page.scene.query);
     for (const [name, value] of Object.entries(page.wanted)) fields.set(name, typeof value === "string" ? value : JSON.stringify(value));
     if (theme) fields.set("theme", theme);
-    history.replaceState({ homes }, "", `?${fields.toString().replaceAll("%2C", ",")}`);
+    const search = `?${fields.toString().replaceAll("%2C", ",")}`;
+    // A write can cancel a Back or Forward that is under way, so there is none without need.
+    const changed = search !== location.search || JSON.stringify({ homes }) !== JSON.stringify(history.state);
+    if (changed) history.replaceState({ homes }, "", search);
   };
   page.listen(window, "popstate", () => page.ask({ do: "open", query: location.search }, "open"));
   return {

@@ -69,6 +69,7 @@ class Page {
     this.root.ariaBusy = true;
     await this.ask(message);
     this.root.ariaBusy = null;
+    this.address?.write(); // at once: Back would leave the new entry as a copy of the old
   }
 
   async upload(file) {
