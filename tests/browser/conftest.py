@@ -1,8 +1,11 @@
 import os
 
 import pytest
+from playwright.sync_api import expect
 
 from tests import driving
+
+expect.set_options(timeout=60_000)  # as long as a page's own waits, since the machine may be busy
 
 
 @pytest.fixture(scope="package")

@@ -3,6 +3,8 @@
 import csv
 import io
 
+from playwright.sync_api import expect
+
 from riskviz import lessons
 from tests import driving
 from tests.browser.steps import (
@@ -69,7 +71,7 @@ def test_a_drag_repaints_at_once_and_a_typed_value_retrains_or_is_refused(page, 
     for text in ("-1", "many", ""):
         type_in(page, "risk_weight", text)
         page.locator(".rv-toast").get_by_text("risk_weight must be").wait_for()
-        assert value_box(page, "risk_weight").input_value() == "0.123"
+        expect(value_box(page, "risk_weight")).to_have_value("0.123")
     press(page, "Reset")
     page.wait_for_function("opened => plotted() === opened", arg=opened)
     assert value_box(page, "risk_weight").input_value() == shown

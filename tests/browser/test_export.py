@@ -4,6 +4,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
 
 from riskviz import lessons
 from riskviz.cli import main
@@ -40,8 +41,7 @@ def changes_the_plots(page, action):
 
 def test_the_start_page_draws_every_lesson_and_starts_the_first_chapter(page, site):
     page.goto(f"{site}/index.html")
-    page.wait_for_function("document.querySelectorAll('.picture .trace').length")
-    assert page.locator(".picture:has(.trace)").count() == len(lessons.catalogue())
+    expect(page.locator(".picture:has(.trace)")).to_have_count(len(lessons.catalogue()))
     assert page.evaluate("document.documentElement.scrollHeight <= innerHeight")
     assert Axe().run(page).violations_count == 0
     page.get_by_role("link", name="Start the course").click()

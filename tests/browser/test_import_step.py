@@ -55,7 +55,7 @@ def test_a_file_is_read_corrected_tuned_and_reproduced_even_after_a_reload(page,
     page.wait_for_selector("[data-live] .rv-drop")
     expect(page.locator(".rv-notice")).to_contain_text("sales.csv cannot travel in a link")
     page.evaluate(DROP, [path.name, SALES])
-    expect(page.locator(".rv-scores strong")).to_have_text(scores, timeout=60_000)
+    expect(page.locator(".rv-scores strong")).to_have_text(scores)
 
     with page.expect_download() as download:
         page.get_by_role("button", name="lab_validation.py").click()
