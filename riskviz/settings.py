@@ -1,7 +1,7 @@
 """A setting is declared once. The learner, its estimator, sliders, links and docs all read that.
 
 >>> step = CVAR_SGD["step_size"]
->>> step.label, step.or_("auto").check("auto")
+>>> step.label, step.domain.or_("auto").check(step.name, "auto")
 ('β step size', 'auto')
 >>> step.check(0)
 Traceback (most recent call last):
@@ -12,7 +12,7 @@ import math
 import reprlib
 import sys
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
@@ -85,9 +85,6 @@ class Setting:
     def label(self) -> str:
         """The sources reuse letters, so a label shows both: "α tail fraction"."""
         return f"{self.letter} {self.name}".replace("_", " ").replace("cvar", "CV@R").strip()
-
-    def or_(self, word: str | None) -> "Setting":
-        return replace(self, domain=self.domain.or_(word))
 
     def check(self, value: Any) -> Any:
         return self.domain.check(self.name, value)

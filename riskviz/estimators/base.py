@@ -4,6 +4,7 @@ import functools
 import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields
 from numbers import Integral
 from typing import Any, ClassVar, Self, TypeVar, cast
 
@@ -14,16 +15,16 @@ from sklearn.utils.validation import assert_all_finite, check_is_fitted, validat
 
 from riskviz.learn.jit import floats
 from riskviz.learn.risk import check_weights
-from riskviz.settings import Domain, Setting, numbers
+from riskviz.settings import COUNT, FLAG, Domain, numbers
 
 F = TypeVar("F", bound=Callable[..., Any])
 TOO_LARGE = "The data holds values too large to square (beyond about 1e150)."
-Rule = Setting | Domain  # a setting that no learner has needs only its domain
 _WHOLE_SEED = numbers("a whole number from 0 to 2**32 - 1", lambda v: 0 <= v < 2**32, Integral)
-SEED = Domain(
+_SEED = Domain(
     f"{_WHOLE_SEED.words}, a RandomState or None",
     lambda v: isinstance(v, np.random.RandomState | None) or _WHOLE_SEED.holds(v),
 )
+SHARED_DOMAINS = {"standardize": FLAG, "n_passes": COUNT, "random_state": _SEED}
 
 
 def all_or_nothing(method: F) -> F:
@@ -65,13 +66,20 @@ def column_scaling(
 class OnlineEstimator(BaseEstimator):
     """A scikit-learn estimator whose checks are cheap enough to run on every row of a stream.
 
+    A subclass is a dataclass of its parameters. One whose default is "auto" may be left so.
+
     Plain numeric input of the expected shape skips scikit-learn's validation. Anything else goes
     through it, and gets its messages. Arrays come back as writable, C-ordered float64, which is
     the one type that the loops are compiled for.
     """
 
-    _rules: ClassVar[dict[str, Rule]]
+    _domains: ClassVar[dict[str, Domain]]  # by the names of the parameters
     _pickle_format: ClassVar[int] = 2  # raised whenever a fitted attribute changes its meaning
+
+    @classmethod
+    @functools.cache
+    def _defaults(cls: Any) -> dict[str, Any]:
+        return {parameter.name: parameter.default for parameter in fields(cls)}
 
     @property
     def resolved_params_(self) -> dict[str, Any]:
@@ -94,12 +102,14 @@ class OnlineEstimator(BaseEstimator):
         return None
 
     def _check_settings(self) -> None:
-        values = list(map(self.__dict__.get, self._rules))
+        defaults = self._defaults()
+        values = list(map(self.__dict__.get, defaults))
         checked = self.__dict__.get("_checked_settings")
         if checked and all(map(operator.is_, values, checked)):
             return
-        for (name, rule), value in zip(self._rules.items(), values, strict=True):
-            (rule.domain if isinstance(rule, Setting) else rule).check(name, value)
+        for (name, default), value in zip(defaults.items(), values, strict=True):
+            domain = self._domains[name]
+            (domain.or_("auto") if default == "auto" else domain).check(name, value)
         self._checked_settings = values
 
     def _check_rows(
@@ -166,7 +176,7 @@ class OnlineEstimator(BaseEstimator):
         state = dict(state)
         saved = state.pop("_saved_format", None)
         if saved == 1:
-            state = self._migrate(state)
+            state = self._migrate(self._defaults() | state | {"_checked_settings": None})
         elif saved != self._pickle_format:
             raise ValueError(
                 f"This {type(self).__name__} was saved in format {saved}, and this riskviz reads "

@@ -1,7 +1,8 @@
 """COLK as scikit-learn estimators. docs/colk-estimators.md has every parameter."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,18 +11,51 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
 from riskviz.estimators import base
-from riskviz.estimators.colk_base import rules
 from riskviz.estimators.colk_stream import StreamingCOLK
+from riskviz.learn.colk import COLK
 from riskviz.learn.risk import check_weights
-from riskviz.settings import NON_NEGATIVE, Domain, one_of
+from riskviz.settings import NON_NEGATIVE, POSITIVE, Domain, one_of
 
+_RELEVANCE = Domain(
+    "one number above 0 for each feature",
+    lambda v: isinstance(v, list | tuple | np.ndarray) and all(map(POSITIVE.holds, np.ravel(v))),
+)
 _CLASS_WEIGHTS = Domain(
     "a dict from classes to weights of 0 or more",
     lambda v: isinstance(v, Mapping) and all(map(NON_NEGATIVE.holds, v.values())),
 )
 
 
-class COLKRegressor(RegressorMixin, StreamingCOLK):
+@dataclass(eq=False, repr=False)
+class _SharedParameters(StreamingCOLK):
+    step_size: float | str = "auto"
+    tracking_rate: float = 0.01
+    ridge: float | str = "auto"
+    risk_weight: float | str = "auto"
+    compression_budget: float | str = "auto"
+    kernel: str = "gaussian"
+    bandwidth: float | str = "auto"
+    _: KW_ONLY
+    risk: str = "semivariance"
+    relevance: ArrayLike | str = "auto"
+    degree: int = 3
+    kernel_offset: float = 1.0
+    max_points: int | str = "auto"
+    average: bool | str = "auto"
+    forgetting_rate: float | str = "auto"
+    n_passes: int | str = "auto"
+    random_state: Any = 0
+
+    _domains = (
+        {name: setting.domain for name, setting in COLK.items()}
+        | base.SHARED_DOMAINS
+        | {"relevance": _RELEVANCE, "loss": one_of("squared", "huber")}
+        | {"class_weight": _CLASS_WEIGHTS.or_("balanced").or_(None)}
+    )
+
+
+@dataclass(eq=False, repr=False)
+class COLKRegressor(RegressorMixin, _SharedParameters):
     """Kernel regression on a small dictionary, minimising risk(ℓ) + λ/2 ‖f‖².
 
     The `risk` is "semivariance", Eℓ + η E(ℓ − Eℓ)₊² with η `risk_weight`; "cvar", the mean of the
@@ -39,40 +73,14 @@ class COLKRegressor(RegressorMixin, StreamingCOLK):
     array([1.])
     """
 
-    _rules: ClassVar[dict[str, base.Rule]] = {
-        **StreamingCOLK._rules,
-        **rules("risk_weight", "tilt", "threshold_step", "huber_width", "risk_cap", automatic=True),
-        "loss": one_of("squared", "huber"),
-    }
-
-    def __init__(
-        self,
-        step_size: float | str = "auto",
-        tracking_rate: float = 0.01,
-        ridge: float | str = "auto",
-        risk_weight: float | str = "auto",
-        compression_budget: float | str = "auto",
-        kernel: str = "gaussian",
-        bandwidth: float | str = "auto",
-        loss: str = "squared",
-        standardize: bool = True,
-        *,
-        risk: str = "semivariance",
-        tail_fraction: float = 0.1,
-        tilt: float | str = "auto",
-        threshold_step: float | str = "auto",
-        huber_width: float | str = "auto",
-        risk_cap: float | str | None = "auto",
-        relevance: ArrayLike | str = "auto",
-        degree: int = 3,
-        kernel_offset: float = 1.0,
-        max_points: int | str = "auto",
-        average: bool | str = "auto",
-        forgetting_rate: float | str = "auto",
-        n_passes: int | str = "auto",
-        random_state: Any = 0,
-    ) -> None:
-        self._keep(locals())
+    loss: str = "squared"
+    standardize: bool = True
+    _: KW_ONLY
+    tail_fraction: float = 0.1
+    tilt: float | str = "auto"
+    threshold_step: float | str = "auto"
+    huber_width: float | str = "auto"
+    risk_cap: float | str | None = "auto"
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         return self._scores(X)[:, 0] * self._target_scaling[1] + self.intercept_
@@ -87,7 +95,8 @@ class COLKRegressor(RegressorMixin, StreamingCOLK):
         return self._target_scaling[0]
 
 
-class COLKClassifier(ClassifierMixin, StreamingCOLK):
+@dataclass(eq=False, repr=False)
+class COLKClassifier(ClassifierMixin, _SharedParameters):
     """A multi-class kernel SVM on one small dictionary. The parameters are COLKRegressor's.
 
     With `cvar_limit` (b) it also keeps the mean of the worst `tail_fraction` (a) of the hinge
@@ -100,42 +109,17 @@ class COLKClassifier(ClassifierMixin, StreamingCOLK):
     ['inside', 'outside']
     """
 
-    loss = "hinge"
-    _rules: ClassVar[dict[str, base.Rule]] = {
-        **StreamingCOLK._rules,
-        **rules("risk_weight", "tilt", "cvar_limit", "threshold_step", "multiplier_step"),
-        "class_weight": _CLASS_WEIGHTS.or_("balanced").or_(None),
-    }
-    class_weight: Any
+    risk_weight: float = 0.1
+    standardize: bool = True
+    _: KW_ONLY
+    tail_fraction: float = 0.05
+    tilt: float = -0.5
+    cvar_limit: float | None = None
+    threshold_step: float = 0.002
+    multiplier_step: float = 0.002
+    class_weight: Mapping[Any, float] | str | None = None
 
-    def __init__(
-        self,
-        step_size: float | str = "auto",
-        tracking_rate: float = 0.01,
-        ridge: float | str = "auto",
-        risk_weight: float = 0.1,
-        compression_budget: float | str = "auto",
-        kernel: str = "gaussian",
-        bandwidth: float | str = "auto",
-        standardize: bool = True,
-        *,
-        risk: str = "semivariance",
-        tail_fraction: float = 0.05,
-        tilt: float = -0.5,
-        cvar_limit: float | None = None,
-        threshold_step: float = 0.002,
-        multiplier_step: float = 0.002,
-        class_weight: Mapping[Any, float] | str | None = None,
-        relevance: ArrayLike | str = "auto",
-        degree: int = 3,
-        kernel_offset: float = 1.0,
-        max_points: int | str = "auto",
-        average: bool | str = "auto",
-        forgetting_rate: float | str = "auto",
-        n_passes: int | str = "auto",
-        random_state: Any = 0,
-    ) -> None:
-        self._keep(locals())
+    loss = "hinge"
 
     @base.all_or_nothing
     def partial_fit(  # type: ignore[override]
@@ -194,7 +178,7 @@ class COLKClassifier(ClassifierMixin, StreamingCOLK):
         codes = matches.argmax(axis=1)
         if self.class_weight is not None:
             weights = check_weights(1 if sample_weight is None else sample_weight, len(y), stream)
-            if self.class_weight == "balanced":
+            if isinstance(self.class_weight, str):  # "balanced"
                 sample_weight = weights / np.where(weights, np.bincount(codes, weights)[codes], 1)
             else:
                 factors = compute_class_weight(dict(self.class_weight), classes=self.classes_, y=y)

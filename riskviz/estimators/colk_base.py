@@ -1,6 +1,6 @@
-"""What COLKRegressor and COLKClassifier share: their parameters, the model and its pickle."""
+"""What COLKRegressor and COLKClassifier share: the fitted model, its attributes and its pickle."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,28 +9,9 @@ from sklearn.utils.validation import check_is_fitted
 from riskviz.estimators import base
 from riskviz.estimators.colk_choices import Findings, Request
 from riskviz.learn.colk import COLK, Learner, Model, Settings
-from riskviz.settings import COUNT, FLAG, POSITIVE, Domain, Setting
-
-_RELEVANCE = Domain(
-    "one number above 0 for each feature",
-    lambda v: isinstance(v, list | tuple | np.ndarray) and all(map(POSITIVE.holds, np.ravel(v))),
-)
-
-
-def rules(*names: str, automatic: bool = False) -> dict[str, base.Rule]:
-    return {name: COLK[name].or_("auto") if automatic else COLK[name] for name in names}
 
 
 class COLKEstimator(base.OnlineEstimator):
-    _rules: ClassVar[dict[str, base.Rule]] = {
-        **rules("tracking_rate", "kernel", "degree", "kernel_offset", "risk", "tail_fraction"),
-        **rules("step_size", "ridge", "compression_budget", "bandwidth", automatic=True),
-        **rules("max_points", "average", "forgetting_rate", automatic=True),
-        "relevance": _RELEVANCE.or_("auto"),
-        "standardize": FLAG,
-        "n_passes": COUNT.or_("auto"),
-        "random_state": base.SEED,
-    }
     loss: str
     random_state: Any
     _learner: Learner
@@ -43,19 +24,16 @@ class COLKEstimator(base.OnlineEstimator):
     _constant: np.ndarray  # which features were constant at the last start
     _furthest: float  # the largest scaled |y| since then
 
-    def _keep(self, arguments: dict[str, Any]) -> None:
-        self.__dict__.update({name: arguments[name] for name in self._rules})
-
     def _requested(self) -> Request:
-        request = Request(**{name: getattr(self, name) for name in (*self._rules, "loss")})
+        request = Request(**{name: getattr(self, name) for name in (*self._defaults(), "loss")})
         if not isinstance(request.relevance, str):
             request.relevance = tuple(np.ravel(request.relevance).tolist())
         return request
 
     def _publish(self, settings: Settings, passes: int) -> None:
         """Set `step_size_` and the like: the value in use of each parameter that can be "auto"."""
-        for name, rule in self._rules.items():
-            if isinstance(rule, Setting) and rule.domain.holds("auto"):
+        for name, default in self._defaults().items():
+            if default == "auto" and name in COLK:
                 setattr(self, f"{name}_", getattr(settings, name))
         self.relevance_, self.n_passes_ = self._found.relevance, passes
 
@@ -111,7 +89,6 @@ class COLKEstimator(base.OnlineEstimator):
             self._learner = Learner.restored(saved["_learner"])
 
     def _migrate(self, state: dict[str, Any]) -> dict[str, Any]:
-        state = type(self)().get_params() | state | {"_checked_settings": None}
         if "_learner" not in state:
             return state
         settings, ones = state["_learner"]["settings"], np.ones(state["n_features_in_"])

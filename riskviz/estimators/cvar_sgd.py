@@ -4,8 +4,9 @@ import copy
 import math
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,7 +20,7 @@ from riskviz.learn.cvar_sgd import cvar_sgd
 from riskviz.learn.cvar_stream import THRESHOLD_RATE, TOTALS, Stream, learn_rows
 from riskviz.learn.errors import DivergenceError, diverged
 from riskviz.learn.risk import check_weights, cvar, value_at_risk
-from riskviz.settings import COUNT, CVAR_SGD, FLAG, SHARE
+from riskviz.settings import CVAR_SGD, FLAG, SHARE
 
 MIN_STEPS, MAX_STEPS = 35_000, 20_000_000
 TRAVEL = 20.0  # β × steps: whitened, the error shrinks by e^(−2β) a step
@@ -27,6 +28,7 @@ AVERAGED_ITERATES = 512
 UNWEIGHTED = np.empty(0)
 
 
+@dataclass(eq=False, repr=False)
 class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
     """Minimise the mean of the worst α of the losses (y − θᵀx)² + λ‖θ‖², by CV@R-SGD.
 
@@ -38,38 +40,22 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
     array([2.5])
     """
 
-    _rules: ClassVar[dict[str, base.Rule]] = {
-        "tail_fraction": CVAR_SGD["tail_fraction"],
-        **{name: CVAR_SGD[name].or_("auto") for name in ("step_size", "threshold_step", "ridge")},
-        "fit_intercept": FLAG,
-        "standardize": FLAG,
-        "n_passes": COUNT.or_("auto"),
-        "random_state": base.SEED,
-        "forgetting_rate": SHARE.or_("auto"),
-    }
+    tail_fraction: float = 0.8
+    step_size: float | str = "auto"
+    threshold_step: float | str = "auto"
+    ridge: float | str = "auto"
+    fit_intercept: bool = True
+    standardize: bool = True
+    n_passes: int | str = "auto"
+    random_state: int | np.random.RandomState | None = 0
+    _: KW_ONLY
+    forgetting_rate: float | str = "auto"
 
-    def __init__(
-        self,
-        tail_fraction: float = 0.8,
-        step_size: float | str = "auto",
-        threshold_step: float | str = "auto",
-        ridge: float | str = "auto",
-        fit_intercept: bool = True,
-        standardize: bool = True,
-        n_passes: int | str = "auto",
-        random_state: int | np.random.RandomState | None = 0,
-        *,
-        forgetting_rate: float | str = "auto",
-    ) -> None:
-        self.tail_fraction = tail_fraction
-        self.step_size = step_size
-        self.threshold_step = threshold_step
-        self.ridge = ridge
-        self.fit_intercept = fit_intercept
-        self.standardize = standardize
-        self.n_passes = n_passes
-        self.random_state = random_state
-        self.forgetting_rate = forgetting_rate
+    _domains = (
+        {name: setting.domain for name, setting in CVAR_SGD.items()}
+        | base.SHARED_DOMAINS
+        | {"fit_intercept": FLAG, "forgetting_rate": SHARE}
+    )
 
     @base.all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -235,7 +221,6 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
         )
 
     def _migrate(self, state: dict[str, Any]) -> dict[str, Any]:
-        state = {"forgetting_rate": "auto", **state, "_checked_settings": None}
         if "_stream" in state:
             state["_stream"] = stream = state["_stream"].from_format_1()
             rows = stream.totals.view(TOTALS)["rows"].item()
