@@ -13,9 +13,10 @@ from sklearn.utils import check_random_state
 from riskviz.estimators import base
 from riskviz.estimators.colk_base import COLKEstimator
 from riskviz.estimators.colk_table import TableSolver, spread
-from riskviz.learn.colk import Learner, Settings
+from riskviz.learn.colk import Learner, Settings, error_losses
+from riskviz.learn.colk_optimum import risk_of
 from riskviz.learn.colk_optimum.basis import WeightedRows
-from riskviz.learn.errors import DivergenceError
+from riskviz.learn.errors import DivergenceError, ended_astray
 from riskviz.learn.risk import cvar, value_at_risk
 
 FENCE = 25  # widths of a feature, beyond which a value is clipped
@@ -117,10 +118,15 @@ class TableCOLK(COLKEstimator):
             self._learner.learn(X.take(order, axis=0), y[order], counts[order])
         self._check_run()
         if request.step_size != "auto" and self.loss != "hinge":
-            some = order[:200]  # A bounded slope can hide a step that is far too large.
-            size = spread if request.distrusts_targets else np.linalg.norm
-            if size(self._model().predict(X[some]) - y[some]) > 3 * size(y[some]) > 0:
-                raise _divergence("Training ended far from the targets.", self._learner.settings)
+            self._check_ending(X, y, weights / weights.sum())
+
+    def _check_ending(self, X: np.ndarray, y: np.ndarray, shares: np.ndarray) -> None:
+        s, predicted = self._learner.settings, self._model().predict(X)
+        if self._request.distrusts_targets:  # A corrupt target's loss would hide all the others.
+            furthest = max(10 * spread(y), 2 * np.abs(predicted).max())
+            y = y.clip(-furthest, furthest)
+        if ended_astray(*(risk_of(s, error_losses(s, f - y), shares) for f in (predicted, 0))):
+            raise _divergence("Training ended far from the targets.", s)
 
     def _check_run(self) -> None:
         learner, request = self._learner, self._request

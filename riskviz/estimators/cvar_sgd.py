@@ -18,7 +18,7 @@ from riskviz.estimators import base
 from riskviz.estimators.linear_problem import LinearTable, split_heavy_rows
 from riskviz.learn.cvar_sgd import cvar_sgd
 from riskviz.learn.cvar_stream import THRESHOLD_RATE, TOTALS, Stream, learn_rows
-from riskviz.learn.errors import DivergenceError, diverged
+from riskviz.learn.errors import DivergenceError, diverged, ended_astray
 from riskviz.learn.risk import check_weights, cvar, value_at_risk
 from riskviz.settings import CVAR_SGD, FLAG, SHARE
 
@@ -131,8 +131,8 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
             raise self._divergence()
         theta = path.theta.mean(axis=0)
         reached = cvar(design.losses(theta), alpha, weights)
-        if self.step_size_ > safe_step and reached > 1.5 * cvar(design.y**2, alpha, weights):
-            raise self._divergence()  # The steps left the model worse than θ = 0.
+        if self.step_size_ > safe_step and ended_astray(reached, cvar(design.y**2, alpha, weights)):
+            raise self._divergence()
         cut_short = self.n_passes == "auto" and wanted == MAX_STEPS
         if cut_short and reached > 1.1 * cvar(neutral, alpha, weights):
             warnings.warn(

@@ -27,3 +27,8 @@ def diverged(size: Any, largest_target: Any) -> Any:
     array([False,  True,  True])
     """
     return np.logical_not(size / BLOW_UP <= largest_target)
+
+
+def ended_astray(risk: float, risk_at_zero: float) -> bool:
+    """Whether a fit ends well above where it began, as steps can without ever blowing up."""
+    return not risk <= 1.5 * risk_at_zero

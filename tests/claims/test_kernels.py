@@ -4,7 +4,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from riskviz.learn.colk_optimum import squared_distances
+from riskviz.learn.colk_optimum import squared_distance
 from riskviz.learn.risk import semivariance
 from riskviz.lessons.kernels import approach, budget, conditions, lesson, step
 from riskviz.lessons.kernels.task import DECAYS, MAX_POINTS, TRUTH
@@ -128,7 +128,7 @@ def test_compression_stays_within_its_budget(claim):
                 np.r_[shrunk, [each.bump, each.previous_bump]],
                 np.r_[before.rows, rows],
             )
-            moved = np.sqrt(squared_distances([each.after], whole)[0])
+            moved = np.sqrt(squared_distance(each.after, whole))
             assert moved == pytest.approx(each.error, abs=1e-5)
             shares.append(moved / before.settings.compression_budget)
     claim(

@@ -304,3 +304,27 @@ def test_a_stream_of_labels_needs_its_classes():
 @pytest.mark.filterwarnings("error")
 def test_a_stream_may_have_many_classes():
     assert len(COLKClassifier().partial_fit([[0]], [0], classes=range(30)).classes_) == 30
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"risk": "cvar", "tail_fraction": 0.01, "step_size": 0.001},
+        {"risk": "cvar", "tail_fraction": 0.01, "step_size": 0.01, "loss": "huber"},
+        {"risk": "tilt", "tilt": 1, "step_size": 0.01},
+        {"risk_weight": 1, "risk_cap": 30, "step_size": 0.005},
+    ],
+)
+def test_a_fit_that_prepares_for_rare_shocks_is_not_taken_for_diverged(settings):
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        X, y = rng.normal(size=(2000, 3)), 100 * (rng.random(2000) < 0.008) + rng.normal(size=2000)
+        errors = COLKRegressor(n_passes=3, **settings).fit(X, y).predict(X) - y
+        assert np.abs(errors).max() < y.max()
+
+
+def test_corrupt_targets_do_not_hide_a_step_that_is_far_too_large():
+    X, y = reference.curve(300)
+    y[::20] = 1e6
+    with pytest.raises(DivergenceError, match="far from the targets"):
+        COLKRegressor(step_size=20, average=False, loss="huber").fit(X, y)

@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 
 from riskviz.data.curves import RIPPLE
 from riskviz.learn.colk import Model, Settings
-from riskviz.learn.colk_optimum import batch_optimum, squared_distances
+from riskviz.learn.colk_optimum import batch_optimum, squared_distance
 
 DATA = RIPPLE.draw(60, seed=100)
 SETTINGS = Settings(ridge=0.03, bandwidth=0.2, kernel_offset=0.5)
@@ -60,7 +60,7 @@ def test_distances_are_in_the_kernels_norm():
     f = Model(SETTINGS, DATA.X[:4], weights[:4], np.arange(4))
     target = Model(SETTINGS, DATA.X[4:7], -weights[4:], np.arange(3))
     expected = (weights.T @ gram(SETTINGS, DATA.x[:7]) @ weights).item()
-    assert squared_distances([f, target], target) == pytest.approx([expected, 0])
+    assert [squared_distance(each, target) for each in (f, target)] == pytest.approx([expected, 0])
 
 
 def test_needs_a_ridge():

@@ -28,11 +28,17 @@ def batch_optimum(settings: Settings, X: np.ndarray, y: np.ndarray) -> Model:
     return solve(settings, basis, rows, rows, tolerance=1e-13)[0]
 
 
-def squared_distances(models: list[Model], target: Model) -> np.ndarray:
-    """‖f − target‖² for each model f. By the reproducing property, ⟨f, g⟩ = Σ wᵢ g(dᵢ)."""
+def squared_distance(f: Model, target: Model) -> float:
+    """‖f − target‖². By the reproducing property, ⟨f, g⟩ = Σ wᵢ g(dᵢ)."""
     own = np.vdot(target.weights, target.scores(target.dictionary))
-    values = (f.scores(f.dictionary) - 2 * target.scores(f.dictionary) for f in models)
-    return np.maximum([own + np.vdot(f.weights, v) for f, v in zip(models, values, strict=True)], 0)
+    rest = np.vdot(f.weights, f.scores(f.dictionary) - 2 * target.scores(f.dictionary))
+    return max(float(own + rest), 0.0)
+
+
+def risk_of(settings: Settings, losses: np.ndarray, shares: np.ndarray) -> float:
+    if settings.risk == "cvar":
+        return cvar(losses, settings.tail_fraction, shares)
+    return _risk_and_weights(settings, losses, shares, threshold=0, blur=1)[0]
 
 
 def solve(
@@ -83,7 +89,7 @@ def solve(
         theta = descend(theta, price, blur)
 
     losses, (model, intercept) = losses_at(theta), basis.model(s, theta)
-    mean = _risk_and_weights(s, losses, shares, 0, 1)[0] if s.risk == "tilt" else shares @ losses
+    mean = risk_of(s, losses, shares) if s.risk == "tilt" else shares @ losses
     threshold = value_at_risk(losses, a, shares) if s.risk == "cvar" or limit else 0.0
     return replace(model, mean_loss=mean, threshold=threshold, multiplier=price), intercept
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from riskviz.data.curves import RIPPLE
 from riskviz.learn import colk
-from riskviz.learn.colk_optimum import batch_optimum, squared_distances
+from riskviz.learn.colk_optimum import batch_optimum, squared_distance
 from riskviz.lessons import kit
 from riskviz.lessons.kernels import conditions, task
 from riskviz.lessons.kit import Figure, Picture, Settings, marks
@@ -44,7 +44,7 @@ def approach(
     stream = RIPPLE.draw(POPULATION, seed)[rows]
 
     def distance(model: colk.Model) -> float:
-        return squared_distances([model], optimum)[0] if optimum else np.nan
+        return squared_distance(model, optimum) if optimum else np.nan
 
     learner = task.learner(settings, **changes)
     return record(name, learner, stream.X, stream.y, checkpoints, score=distance, idle=task.idle)
