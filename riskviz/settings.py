@@ -94,7 +94,7 @@ def by_name(*settings: Setting) -> dict[str, Setting]:
     return {setting.name: setting for setting in settings}
 
 
-# COLK's are the fields of `learn.colk_settings.Settings`.
+# COLK's are the fields of `learn.colk_settings.COLKSettings`.
 CVAR_SGD = by_name(
     Setting(
         "tail_fraction",

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import riskviz
-from riskviz.learn.colk import COLK, Settings
+from riskviz.learn.colk import COLK, COLKSettings
 from riskviz.settings import COUNT, CVAR_SGD, FINITE, FLAG, POSITIVE, one_of
 
 X, Y = np.linspace(0, 1, 20)[:, None], np.arange(20) % 2
@@ -35,7 +35,7 @@ def test_a_domain_returns_what_it_holds_and_names_what_it_does_not(domain, insid
 @pytest.mark.parametrize("name", ["threshold_step", "cvar_limit", "multiplier_step", "step_size"])
 def test_the_learner_and_its_estimator_both_refuse_a_zero(name):
     with pytest.raises(ValueError, match=f"{name} must be a finite number above 0"):
-        Settings(**{name: 0})
+        COLKSettings(**{name: 0})
     with pytest.raises(ValueError, match=f"{name} must be a finite number above 0"):
         riskviz.COLKClassifier(**{name: 0}).fit(X, Y)
 

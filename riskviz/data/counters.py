@@ -14,12 +14,14 @@ _ID_NAME = re.compile(r"(?i:(.*[ _.])?id|index|row|unnamed: 0)|.*[a-z]I[dD]")
 
 def without_row_numbers(columns: list[Column], report: list[str]) -> list[Column]:
     """Row numbers stay only if they are all that there is, as time may be."""
+    if len(columns) == 1:
+        return columns
     kept = []
     for column in columns:
-        if len(columns) > 1 and numbers_rows(column):
+        if numbers_rows(column):
             report.append(f"Left out {quoted(column.name)}: it numbers the rows.")
             continue
-        if len(columns) > 1 and _counts_by_ones(column):
+        if _counts_by_ones(column):
             report.append(
                 f"{quoted(column.name)} counts by ones, and is kept as a year or an age would be. "
                 "If it only numbers the rows, leave it out."

@@ -63,8 +63,8 @@ class Mixture:
 
 def five_classes(layout: int = DEFAULT_LAYOUT, spread: float = 0.3) -> Mixture:
     """Five classes of three Gaussians. `layout` seeds where the 15 centres fall."""
-    reach = np.array([HALF_WIDTH, HALF_HEIGHT]) - 0.9
-    centres = np.random.default_rng(layout).uniform(-reach, reach, (15, 2))
+    corner = np.array([HALF_WIDTH, HALF_HEIGHT]) - 0.9
+    centres = np.random.default_rng(layout).uniform(-corner, corner, (15, 2))
     return Mixture(centres, np.repeat(np.arange(5), 3), spread)
 
 

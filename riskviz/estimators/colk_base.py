@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from riskviz.estimators import base
 from riskviz.estimators.colk_choices import Findings, Request
-from riskviz.learn.colk import COLK, Learner, Model, Settings
+from riskviz.learn.colk import COLK, COLKSettings, Learner, Model
 
 
 class COLKEstimator(base.OnlineEstimator):
@@ -30,7 +30,7 @@ class COLKEstimator(base.OnlineEstimator):
             request.relevance = tuple(np.ravel(request.relevance).tolist())
         return request
 
-    def _publish(self, settings: Settings, passes: int) -> None:
+    def _publish(self, settings: COLKSettings, passes: int) -> None:
         """Set `step_size_` and the like: the value in use of each parameter that can be "auto"."""
         for name, default in self._defaults().items():
             if default == "auto" and name in COLK:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from riskviz.learn.colk import COLK, Settings
+from riskviz.learn.colk import COLK, COLKSettings
 
 MILD_RISK, MILD_CAP = 0.03, 0.1  # the default risk's ησ², and the most that it adds to a weight
 STEP = {"squared": 0.15, "huber": 0.15, "hinge": 0.5}  # α, for a sample of weight 1
@@ -73,7 +73,7 @@ class Request(SimpleNamespace):
         points = max(100, min(2 * int(rows**0.5), 300), 2 * features * max(2 * n_classes, 1))
         return Findings(relevance, min(points, 2000))
 
-    def settings(self, found: Findings, **chosen: Any) -> Settings:
+    def settings(self, found: Findings, **chosen: Any) -> COLKSettings:
         """What is given, then what is chosen, then what was found."""
         noise = found.noise
         values: Any = vars(found) | {"huber_width": 1.5 * noise, "tilt": -1 / (3 * noise) ** 2}
@@ -83,9 +83,11 @@ class Request(SimpleNamespace):
             eta = COLK["risk_weight"].default if self.takes_steps else MILD_RISK / noise**2
             values |= {"risk_weight": eta, "risk_cap": MILD_CAP}
         values |= chosen | {name: value for name, value in vars(self).items() if value != "auto"}
-        return Settings(**{k: v for k, v in values.items() if k in COLK}, when_full="drop_cheapest")
+        return COLKSettings(
+            **{k: v for k, v in values.items() if k in COLK}, when_full="drop_cheapest"
+        )
 
-    def step_settings(self, found: Findings, X: np.ndarray, *, stream: bool) -> Settings:
+    def step_settings(self, found: Findings, X: np.ndarray, *, stream: bool) -> COLKSettings:
         """Settings for the recursion on scaled rows like X."""
         automatic, noise = self.step_size == "auto", found.noise
         chosen: dict[str, Any] = {
@@ -115,7 +117,7 @@ class Request(SimpleNamespace):
         )
 
 
-def _automatic_step(s: Settings, noise: float) -> float:
+def _automatic_step(s: COLKSettings, noise: float) -> float:
     """α for κ(x, x) = 1. A larger one lets f relax between heavy samples, which undoes the risk."""
     if s.cvar_limit is not None:  # Its price ν settles only under small steps.
         return s.tail_fraction / 8

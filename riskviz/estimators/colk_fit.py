@@ -13,7 +13,7 @@ from sklearn.utils import check_random_state
 from riskviz.estimators import base
 from riskviz.estimators.colk_base import COLKEstimator
 from riskviz.estimators.colk_table import TableSolver, spread
-from riskviz.learn.colk import Learner, Settings, error_losses
+from riskviz.learn.colk import COLKSettings, Learner, error_losses
 from riskviz.learn.colk_optimum import risk_of
 from riskviz.learn.colk_optimum.basis import WeightedRows
 from riskviz.learn.errors import DivergenceError, ended_astray
@@ -168,7 +168,7 @@ def _fences(X: np.ndarray) -> np.ndarray:
     return fences.T
 
 
-def _divergence(what: str, settings: Settings) -> DivergenceError:
+def _divergence(what: str, settings: COLKSettings) -> DivergenceError:
     names = settings.overshooting
     lower = " or ".join(f"{name} (now {getattr(settings, name):g})" for name in names)
     return DivergenceError(f"{what} Lower {lower}.", names)

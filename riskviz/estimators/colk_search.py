@@ -5,14 +5,14 @@ import math
 import numpy as np
 from scipy.optimize import minimize
 
-from riskviz.learn.colk import Settings
+from riskviz.learn.colk import COLKSettings
 from riskviz.learn.colk_optimum.basis import Basis, WeightedRows
 from riskviz.learn.kernels import gram
 from riskviz.learn.risk import value_at_risk
 
 RELEVANCE_DOUBT = 0.4  # the prior's standard deviation of a feature's log relevance
 FEW_ROWS = 50  # up to which copies of a row count as rows
-UNIT_GAUSSIAN = Settings(bandwidth=1.0)
+UNIT_GAUSSIAN = COLKSettings(bandwidth=1.0)
 
 
 def _worth(rows: WeightedRows) -> float:

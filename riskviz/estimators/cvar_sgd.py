@@ -15,7 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from riskviz.estimators import base
-from riskviz.estimators.linear_problem import LinearTable, split_heavy_rows
+from riskviz.estimators.linear_table import LinearTable, split_heavy_rows
 from riskviz.learn.cvar_sgd import cvar_sgd
 from riskviz.learn.cvar_stream import THRESHOLD_RATE, TOTALS, Stream, learn_rows
 from riskviz.learn.errors import DivergenceError, diverged, ended_astray

@@ -1,7 +1,7 @@
 """COLK and POLK: kernel learning from a stream, on a dictionary that stays small.
 
 >>> X = np.random.default_rng(0).random((2000, 1))
->>> run = train(Settings(bandwidth=0.2), X, np.sin(6 * X[:, 0]))
+>>> run = train(COLKSettings(bandwidth=0.2), X, np.sin(6 * X[:, 0]))
 >>> run.status, run.model.predict([[0.25]]).round(1)
 ('ok', array([1.]))
 """
@@ -18,12 +18,13 @@ from numpy.typing import ArrayLike
 from riskviz.learn import dictionary
 from riskviz.learn.colk_loop import HISTORY, STATE, Sample, Status, learn_rows
 from riskviz.learn.colk_model import Model, as_rows, as_targets, error_losses
-from riskviz.learn.colk_settings import COLK, Settings
+from riskviz.learn.colk_settings import COLK, COLKSettings
 from riskviz.learn.jit import floats
 from riskviz.learn.risk import check_weights
 from riskviz.learn.risk_rules import Trackers
 
-__all__ = ["COLK", "Learner", "Model", "Run", "Settings", "Step", "error_losses", "train"]
+__all__ = ["COLK", "COLKSettings", "Learner", "Model", "Run", "Step", "error_losses", "train"]
+Settings = COLKSettings  # its short name, for code that has no lesson's `Settings` beside it
 
 _STATUSES = [status.name.lower() for status in Status]
 _PROGRESS = ("steps", *Trackers._fields)  # what a model shares with the state
@@ -53,7 +54,7 @@ class Learner:
     says how many were, and the model is the last sound one.
     """
 
-    def __init__(self, settings: Settings, n_features: int, n_classes: int = 0) -> None:
+    def __init__(self, settings: COLKSettings, n_features: int, n_classes: int = 0) -> None:
         if settings.loss == "hinge" and n_classes < 2:
             raise ValueError(f"The hinge loss needs at least 2 classes, not {n_classes}.")
         self.settings = settings
@@ -186,7 +187,7 @@ class Learner:
         """The same model, bit for bit. Further learning agrees to rounding."""
         if "previous_slope" not in saved:
             saved = _from_format_1(saved)
-        learner = cls(Settings(**saved["settings"]), len(saved["previous"]), saved["outputs"])
+        learner = cls(COLKSettings(**saved["settings"]), len(saved["previous"]), saved["outputs"])
         learner._previous.x[:] = saved["previous"]
         learner._previous.slope[:] = saved["previous_slope"]
         learner._load(saved["points"].T, saved["weights"].T, saved["rows"], saved["state"])
@@ -217,7 +218,7 @@ class Run:
 
 
 def train(
-    settings: Settings,
+    settings: COLKSettings,
     X: ArrayLike,
     y: ArrayLike,
     checkpoints: Sequence[int] | np.ndarray = (),

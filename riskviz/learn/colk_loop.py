@@ -166,8 +166,10 @@ def learn_rows(
         push, pull = alpha * weight * count, alpha * boost * count * previous_count
 
         target = max(1.0, alpha * norm) if s.loss == Loss.HINGE else abs(y[row])
-        reach = largest(z.scores) + push * norm * largest(z.slope) + pull * largest(previous.slope)
-        if diverged(reach, max(state.largest_target, target)) or _overflows(loss, weight):
+        furthest = (
+            largest(z.scores) + push * norm * largest(z.slope) + pull * largest(previous.slope)
+        )
+        if diverged(furthest, max(state.largest_target, target)) or _overflows(loss, weight):
             state.status = Status.DIVERGED.value  # and the step is not taken
             return row
 

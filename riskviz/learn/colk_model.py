@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from riskviz.learn import kernels, losses, risk_rules
-from riskviz.learn.colk_settings import Settings
+from riskviz.learn.colk_settings import COLKSettings
 from riskviz.learn.jit import floats
 
 
@@ -14,7 +14,7 @@ from riskviz.learn.jit import floats
 class Model:
     """f = Σ weights[i] κ(dictionary[i], ·), as it stood after `steps` rows."""
 
-    settings: Settings
+    settings: COLKSettings
     dictionary: np.ndarray  # (points, features)
     weights: np.ndarray  # (points, outputs): one output for regression, else one a class
     rows: np.ndarray  # (points,): the row of the stream that each point came from
@@ -48,7 +48,7 @@ class Model:
         )
 
 
-def error_losses(settings: Settings, errors: ArrayLike) -> np.ndarray:
+def error_losses(settings: COLKSettings, errors: ArrayLike) -> np.ndarray:
     """A regression's loss at each of these errors f(x) − y."""
     if settings.loss == "hinge":
         raise ValueError("The hinge loss depends on every class's score, not on one error.")

@@ -22,7 +22,7 @@ from riskviz.settings import (
     one_of,
 )
 
-Packed: TypeAlias = Any  # `Settings.packed[0]`: a record that compiled code reads by attribute
+Packed: TypeAlias = Any  # `COLKSettings.packed[0]`: a record that compiled code reads by attribute
 
 
 # Users name a variant in lower case. Compiled code has no text, so it gets the member.
@@ -53,7 +53,7 @@ def _variant(default: IntEnum, help: str) -> Any:
 
 
 @dataclass(frozen=True)
-class Settings:
+class COLKSettings:
     """The defaults are the slides' regression run, with no ridge. See docs/colk.md."""
 
     step_size: float = _setting(
@@ -144,6 +144,8 @@ class Settings:
         return ("step_size",)
 
 
-COLK = by_name(*(Setting(each.name, *each.metadata["declared"]) for each in fields(Settings)))
-_CODES = [each.metadata.get("codes", {None: math.inf}) for each in fields(Settings)]
-_PACKED = np.dtype([(f.name, "i8" if "codes" in f.metadata else "f8") for f in fields(Settings)])
+COLK = by_name(*(Setting(each.name, *each.metadata["declared"]) for each in fields(COLKSettings)))
+_CODES = [each.metadata.get("codes", {None: math.inf}) for each in fields(COLKSettings)]
+_PACKED = np.dtype(
+    [(f.name, "i8" if "codes" in f.metadata else "f8") for f in fields(COLKSettings)]
+)

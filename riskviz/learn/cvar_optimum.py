@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from riskviz.learn.cvar_sgd import as_problem, ridge_losses
+from riskviz.learn.cvar_sgd import checked_arrays, ridge_losses
 from riskviz.learn.risk import cvar, value_at_risk
 
 TOLERANCE = 1e-8  # on the duality gap, relative to the CV@R of the least-squares fit
@@ -28,7 +28,7 @@ class Optimum(NamedTuple):
 
 def cvar_optimum(X: ArrayLike, y: ArrayLike, tail_fraction: float, ridge: ArrayLike) -> Optimum:
     """Minimise the CV@R of (y − θᵀx)² + λ‖θ‖². Without a ridge, X's columns must be independent."""
-    X, y, penalty = as_problem(X, y, ridge)
+    X, y, penalty = checked_arrays(X, y, ridge)
     tail_size = max(tail_fraction * len(y), 1.0)
     theta = np.linalg.solve(X.T @ X + np.diag(len(y) * penalty), X.T @ y)
     unit = np.sqrt(cvar(ridge_losses(X, y, theta, penalty), tail_fraction))

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from riskviz.learn.jit import VECTORISED, compiled, floats, vectorised
 
 
-class Path(NamedTuple):
+class Trajectory(NamedTuple):
     """A run at its checkpoints. After a blow-up the numbers are huge, infinite or NaN."""
 
     steps: NDArray  # (checkpoints,) steps taken so far
@@ -53,17 +53,17 @@ def cvar_sgd(
     ridge: ArrayLike,
     checkpoints: ArrayLike | None = None,
     weights: NDArray | None = None,
-) -> Path:
+) -> Trajectory:
     """Run from θ = 0 and t = 0, one step a row, going round again after the last row.
 
     `ridge` (λ) is one number or one a feature. `checkpoints` are rising step counts, by default
     the end of one pass. A row's weight multiplies both of its steps.
     """
-    X, y, ridges = as_problem(X, y, ridge)
+    X, y, ridges = checked_arrays(X, y, ridge)
     steps = np.array([len(y)] if checkpoints is None else checkpoints, dtype=np.int64)
     weights = np.full(len(y), 1.0 if weights is None else weights, dtype=np.float64)
     rates = float(tail_fraction), float(step_size), float(threshold_step)
-    return Path(steps, *_descend(X, y, weights, ridges, rates, steps))
+    return Trajectory(steps, *_descend(X, y, weights, ridges, rates, steps))
 
 
 def ridge_losses(X: NDArray, y: NDArray, theta: NDArray, ridge: ArrayLike) -> NDArray:
@@ -71,7 +71,9 @@ def ridge_losses(X: NDArray, y: NDArray, theta: NDArray, ridge: ArrayLike) -> ND
     return (y - X @ theta) ** 2 + np.sum(ridge * theta**2)
 
 
-def as_problem(X: ArrayLike, y: ArrayLike, ridge: ArrayLike) -> tuple[NDArray, NDArray, NDArray]:
+def checked_arrays(
+    X: ArrayLike, y: ArrayLike, ridge: ArrayLike
+) -> tuple[NDArray, NDArray, NDArray]:
     """X, y and one λ a feature, as the arrays that the compiled code takes on trust."""
     X, y = floats(X), floats(y)
     if X.ndim != 2 or y.shape != X.shape[:1] or not len(y):

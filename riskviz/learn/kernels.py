@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from riskviz.learn.colk_settings import Kernel, Packed, Settings
+from riskviz.learn.colk_settings import COLKSettings, Kernel, Packed
 from riskviz.learn.jit import INNER, compiled, floats, inlined
 
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
@@ -63,7 +63,7 @@ def between(s: Packed, a: np.ndarray, b: np.ndarray) -> float:
     return (total + s.kernel_offset) ** int(s.degree)
 
 
-def gram(settings: Settings, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+def gram(settings: COLKSettings, A: np.ndarray, B: np.ndarray) -> np.ndarray:
     """κ between each row of A and each row of B, as (len(A), len(B))."""
     if A.shape[1] != B.shape[1]:
         raise ValueError(f"The rows have {A.shape[1]} and {B.shape[1]} features.")

@@ -41,7 +41,7 @@ class Studies:
             self._running.set()
         self._running = None
 
-    def tend(self, session: Session) -> bool:
+    def follow(self, session: Session) -> bool:
         """Stop a study that the settings have outrun, and start one that is due. Is one running?"""
         if self._started_for != (session, session.study_key):
             self.stop()

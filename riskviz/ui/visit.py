@@ -125,7 +125,7 @@ class Visit:
 
 
 def _link_and_study(place: Place, runner: studies.Studies | None) -> scene.Scene:
-    running = runner.tend(place.session) if runner else place.session.study_is_due
+    running = runner.follow(place.session) if runner else place.session.study_is_due
     return {
         "query": links.write(place.session, place.section),
         "study": studies.describe(place.session, running),

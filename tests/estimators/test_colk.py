@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from riskviz import COLKClassifier, COLKRegressor, DivergenceError
-from riskviz.learn.colk import Settings, train
+from riskviz.learn.colk import COLKSettings, train
 from tests import colk_reference as reference
 
 EXPLICIT = {
@@ -55,7 +55,7 @@ def test_passes_scikit_learns_checks(kind):
 def test_explicit_partial_fit_is_the_recursion():
     X, y = reference.curve(120)
     model = feed(COLKRegressor(standardize=False, **EXPLICIT), X, y, [1, 50])
-    *_, (rows, weights, *_) = reference.steps(Settings(**EXPLICIT), X, y)
+    *_, (rows, weights, *_) = reference.steps(COLKSettings(**EXPLICIT), X, y)
     np.testing.assert_array_equal(model.dictionary_, X[rows])
     np.testing.assert_allclose(model.dual_coef_, weights[:, 0], rtol=1e-6)
     assert model.n_steps_ == 120
@@ -108,7 +108,7 @@ def test_given_steps_make_fit_the_recursion(risk):
     settings = EXPLICIT | {"risk": risk, "tail_fraction": 0.5, "tilt": -0.2, "threshold_step": 0.01}
     X, y = np.full((40, 1), 0.3), np.full(40, 1.5)  # Shuffling cannot change these.
     model = COLKRegressor(standardize=False, n_passes=1, average=False, **settings).fit(X, y)
-    assert model.predict(X) == pytest.approx(train(Settings(**settings), X, y).model.predict(X))
+    assert model.predict(X) == pytest.approx(train(COLKSettings(**settings), X, y).model.predict(X))
 
 
 def test_a_larger_budget_keeps_fewer_points():
@@ -120,7 +120,7 @@ def test_a_larger_budget_keeps_fewer_points():
 def test_the_attributes_describe_the_prediction():
     X, y = table(COLKRegressor, 300)
     model = COLKRegressor().fit(X, y)
-    scale, kernel = X.std(axis=0) / model.relevance_, Settings(bandwidth=model.bandwidth_)
+    scale, kernel = X.std(axis=0) / model.relevance_, COLKSettings(bandwidth=model.bandwidth_)
     values = reference.gram(kernel, X / scale, model.dictionary_ / scale)
     np.testing.assert_allclose(values @ model.dual_coef_ + model.intercept_, model.predict(X))
     with pytest.raises(NotFittedError):

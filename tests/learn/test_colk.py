@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from riskviz.learn.colk import Learner, Model, Settings, error_losses, train
+from riskviz.learn.colk import COLKSettings, Learner, Model, error_losses, train
 from tests import colk_reference as reference
 
-CURVE = Settings(step_size=0.1, ridge=0.01, bandwidth=0.15, compression_budget=0.01)
+CURVE = COLKSettings(step_size=0.1, ridge=0.01, bandwidth=0.15, compression_budget=0.01)
 HINGE = replace(CURVE, loss="hinge", bandwidth=0.8, compression_budget=0.09, risk_weight=0.2)
 VARIANTS = {
     "colk": CURVE,
@@ -217,7 +217,7 @@ def test_state_saved_by_the_first_release_still_loads():
 
 def test_the_gaussian_kernel_is_exact_to_rounding_at_any_distance():
     X = np.r_[np.linspace(0, 14, 1001), 1e3, 1e200][:, None]
-    bump = Model(Settings(bandwidth=1), np.zeros((1, 1)), np.ones((1, 1)), np.zeros(1))
+    bump = Model(COLKSettings(bandwidth=1), np.zeros((1, 1)), np.ones((1, 1)), np.zeros(1))
     expected = np.r_[np.exp(-(X[:-2, 0] ** 2) / 2), 0, 0]
     np.testing.assert_allclose(bump.predict(X), expected, rtol=1e-15)
 
@@ -225,14 +225,17 @@ def test_the_gaussian_kernel_is_exact_to_rounding_at_any_distance():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: Settings(tracking_rate=2), "tracking_rate must be a number above 0 and at most 1"),
-        (lambda: Settings(ridge=np.nan), "ridge must be a finite number"),
-        (lambda: Settings(threshold_step=0), "threshold_step must be a finite number above 0"),
-        (lambda: Settings(cvar_limit=0), "cvar_limit must be a finite number above 0, or None"),
-        (lambda: Settings(degree=True), "degree must be a whole number"),
-        (lambda: Settings(tilt=10**400), "tilt must be a finite number"),
+        (
+            lambda: COLKSettings(tracking_rate=2),
+            "tracking_rate must be a number above 0 and at most 1",
+        ),
+        (lambda: COLKSettings(ridge=np.nan), "ridge must be a finite number"),
+        (lambda: COLKSettings(threshold_step=0), "threshold_step must be a finite number above 0"),
+        (lambda: COLKSettings(cvar_limit=0), "cvar_limit must be a finite number above 0, or None"),
+        (lambda: COLKSettings(degree=True), "degree must be a whole number"),
+        (lambda: COLKSettings(tilt=10**400), "tilt must be a finite number"),
         (lambda: Learner(CURVE, 1).learn([[1]], [1], [-1]), "sample_weight must be"),
-        (lambda: Settings(kernel="rbf"), "kernel must be one of"),
+        (lambda: COLKSettings(kernel="rbf"), "kernel must be one of"),
         (lambda: train(CURVE, [[np.nan]], [1]), "NaN"),
         (lambda: train(CURVE, [[1], [2]], [1]), "y must have the shape"),
         (lambda: train(CURVE, [[1]], [1, 2]), "y must have the shape"),

@@ -6,11 +6,11 @@ import pytest
 from scipy.optimize import minimize
 
 from riskviz.data.curves import RIPPLE
-from riskviz.learn.colk import Model, Settings
+from riskviz.learn.colk import COLKSettings, Model
 from riskviz.learn.colk_optimum import batch_optimum, squared_distance
 
 DATA = RIPPLE.draw(60, seed=100)
-SETTINGS = Settings(ridge=0.03, bandwidth=0.2, kernel_offset=0.5)
+SETTINGS = COLKSettings(ridge=0.03, bandwidth=0.2, kernel_offset=0.5)
 
 
 def gram(settings, x):

@@ -11,12 +11,12 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp
 
 from riskviz.data.curves import RIPPLE, WAVE, outlier_rows
-from riskviz.learn.colk import Learner, Model, Settings, train
+from riskviz.learn.colk import COLKSettings, Learner, Model, train
 from riskviz.learn.risk import cvar, semivariance, value_at_risk
 from tests.colk_reference import gram
 
 SEEDS = range(100, 120)
-SMOOTH = Settings(ridge=0.05, bandwidth=0.4, compression_budget=0)
+SMOOTH = COLKSettings(ridge=0.05, bandwidth=0.4, compression_budget=0)
 RISKS = {
     "mean": replace(SMOOTH, risk_weight=0),
     "semivariance": replace(SMOOTH, risk_weight=0.5),
@@ -37,7 +37,7 @@ def risk(s, losses):
 @pytest.mark.parametrize("step_size", [0.02, 0.1, 0.4, 0.7])
 @pytest.mark.parametrize("changes", [{"risk_weight": 0}, {"risk_weight": 0.1, "risk_cap": 0.3}])
 def test_g_is_within_5_percent_of_the_mean_loss_on_unseen_rows(step_size, changes):
-    settings = Settings(step_size=step_size, compression_budget=0.01, **changes)
+    settings = COLKSettings(step_size=step_size, compression_budget=0.01, **changes)
     for seed in SEEDS[:3]:
         stream, unseen = WAVE.draw(20_000, seed), WAVE.draw(4000, [seed, 1])
         run = train(settings, stream.X, stream.y, range(2000, 20_001, 50))
@@ -99,7 +99,7 @@ def test_falling_steps_reach_the_batch_optimum_of_each_risk(name):
     assert gaps.pop(name) < min(0.02, min(gaps.values()) / 3)
 
 
-POLK = Settings(step_size=0.04, risk_weight=0)
+POLK = COLKSettings(step_size=0.04, risk_weight=0)
 IGNORING = replace(POLK, risk="tilt", tilt=-1, tilt_ramp=2000)
 TRUTH = WAVE.truth()
 
@@ -162,7 +162,7 @@ def test_on_real_shocks_cvar_cuts_the_worst_tenth_of_polks_losses_by_40_percent(
         )
         return cvar(train(settings, seen.X, seen.y).model.losses(unseen.X, unseen.y), 0.1)
 
-    prepared = Settings(risk="cvar", tail_fraction=0.1, step_size=0.005)
+    prepared = COLKSettings(risk="cvar", tail_fraction=0.1, step_size=0.005)
     rivals = [replace(POLK, step_size=step_size) for step_size in (0.01, 0.03, 0.1, 0.3)]
     ours, *theirs = ([tail(each, seed) for seed in SEEDS] for each in (prepared, *rivals))
     assert (np.divide(ours, min(theirs, key=np.median)) < 0.6).all()

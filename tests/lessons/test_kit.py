@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from riskviz.data.curves import WAVE
-from riskviz.learn import colk
+from riskviz.learn.colk import COLKSettings
 from riskviz.lessons.kit import Figure, Goal, Number, Picture, Score, marks, words
-from riskviz.lessons.kit.colk import record
 from riskviz.lessons.kit.ghosts import with_ghosts
+from riskviz.lessons.kit.records import record
 from riskviz.lessons.kit.spreadsheet import figure_csv
 from riskviz.lessons.kit.studies import best
 from riskviz.settings import CVAR_SGD
@@ -89,7 +89,7 @@ def test_a_csv_lists_a_grid_by_cell_and_tells_a_pinned_run_apart():
     ],
 )
 def test_a_record_has_no_score_where_there_is_no_result(changes, idle, failure, scored):
-    rows, learner = WAVE.draw(500, 100), colk.Settings(risk_weight=0, **changes)
+    rows, learner = WAVE.draw(500, 100), COLKSettings(risk_weight=0, **changes)
     made = record("It", learner, rows.X, rows.y, [1, 500], score=lambda _: 1, idle=lambda _: idle)
     assert (made.failure, np.isfinite(made.scores).tolist()) == (failure, scored)
     assert made.notice.startswith("It ") == bool(failure)

@@ -12,14 +12,14 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logsumexp
 
-from riskviz.learn.colk import Model, Settings
+from riskviz.learn.colk import COLKSettings, Model
 from riskviz.learn.colk_optimum.basis import Basis, WeightedRows
 from riskviz.learn.risk import cvar, value_at_risk
 
 BLUR = 0.03  # Corners are rounded over this share of the margin, or of the threshold.
 
 
-def batch_optimum(settings: Settings, X: np.ndarray, y: np.ndarray) -> Model:
+def batch_optimum(settings: COLKSettings, X: np.ndarray, y: np.ndarray) -> Model:
     """f* for a regression that draws uniformly from the rows of X and y."""
     if settings.ridge <= 0:
         raise ValueError("f* needs a ridge above 0.")
@@ -35,14 +35,18 @@ def squared_distance(f: Model, target: Model) -> float:
     return max(float(own + rest), 0.0)
 
 
-def risk_of(settings: Settings, losses: np.ndarray, shares: np.ndarray) -> float:
+def risk_of(settings: COLKSettings, losses: np.ndarray, shares: np.ndarray) -> float:
     if settings.risk == "cvar":
         return cvar(losses, settings.tail_fraction, shares)
     return _risk_and_weights(settings, losses, shares, threshold=0, blur=1)[0]
 
 
 def solve(
-    s: Settings, basis: Basis, rows: WeightedRows, guesses: WeightedRows, tolerance: float = 1e-4
+    s: COLKSettings,
+    basis: Basis,
+    rows: WeightedRows,
+    guesses: WeightedRows,
+    tolerance: float = 1e-4,
 ) -> tuple[Model, float]:
     """The optimum and its intercept, starting from the least-squares fit to `guesses`."""
     a, shares, limit = s.tail_fraction, rows.shares, s.cvar_limit
@@ -95,7 +99,7 @@ def solve(
 
 
 def _losses_and_slopes(
-    settings: Settings, scores: np.ndarray, y: np.ndarray, blur: float = 1e-12
+    settings: COLKSettings, scores: np.ndarray, y: np.ndarray, blur: float = 1e-12
 ) -> tuple[np.ndarray, np.ndarray]:
     """ℓ for each row, and ℓ′ in the shape of the scores: (outputs, rows)."""
     if settings.loss == "hinge":  # max_c (1{c ≠ y} + f_c) − f_y, with a soft maximum
@@ -121,7 +125,7 @@ def _cvar_bound(
 
 
 def _risk_and_weights(
-    settings: Settings, losses: np.ndarray, shares: np.ndarray, threshold: float, blur: float
+    settings: COLKSettings, losses: np.ndarray, shares: np.ndarray, threshold: float, blur: float
 ) -> tuple[float, np.ndarray]:
     """The risk, and its derivative by each row's loss."""
     mean, eta, tau = shares @ losses, settings.risk_weight, settings.tilt

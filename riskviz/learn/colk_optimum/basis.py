@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.linalg import lapack
 
-from riskviz.learn.colk import Model, Settings
+from riskviz.learn.colk import COLKSettings, Model
 from riskviz.learn.kernels import gram
 
 
@@ -64,7 +64,7 @@ class Basis:
     The last coordinate is the intercept, which has no penalty. Without one, its feature is 0.
     """
 
-    def __init__(self, settings: Settings, rows: WeightedRows, intercept: bool = False) -> None:
+    def __init__(self, settings: COLKSettings, rows: WeightedRows, intercept: bool = False) -> None:
         self.pivots, whitener = _pivoted_cholesky(settings, rows.X)
         self.points = rows.X[self.pivots]
         bumps, roots = gram(settings, rows.X, self.points), np.sqrt(rows.shares)[:, None]
@@ -78,7 +78,7 @@ class Basis:
         self.spectrum = np.r_[spectrum.clip(1e-14 * abs(spectrum[-1]) + 1e-30), 1]  # mean squares
         self.penalised = np.r_[np.ones(len(axes)), 0]
 
-    def model(self, settings: Settings, theta: np.ndarray) -> tuple[Model, float]:
+    def model(self, settings: COLKSettings, theta: np.ndarray) -> tuple[Model, float]:
         """f, and its intercept."""
         weights = self._to_weights @ theta.T
         intercept = theta[0, -1] - self._means @ weights[:, 0]
@@ -93,7 +93,7 @@ class Basis:
         return self.spectrum + ridge / 2 * self.penalised
 
 
-def _pivoted_cholesky(settings: Settings, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _pivoted_cholesky(settings: COLKSettings, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Pick from the first rows the furthest from the span of those picked, until all are within ε.
 
     Returns their numbers, and the matrix that makes their bumps orthonormal.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from riskviz.learn.cvar_sgd import Path, ridge_losses
+from riskviz.learn.cvar_sgd import Trajectory, ridge_losses
 from riskviz.learn.risk import cvar
 from riskviz.lessons import kit
 from riskviz.lessons.convergence import contours, problem
@@ -28,8 +28,8 @@ class Trade(NamedTuple):
     settings: Settings
     frontier: NDArray  # (2, fractions)
     chosen: NDArray
-    plain: Path
-    ours: Path
+    plain: Trajectory
+    ours: Trajectory
 
 
 def run(settings: Settings) -> Trade:

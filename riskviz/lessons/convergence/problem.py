@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from riskviz.data.ridge import FEATURES, ridge_population, ridge_stream
 from riskviz.learn.cvar_objective import objective
 from riskviz.learn.cvar_optimum import Optimum, cvar_optimum
-from riskviz.learn.cvar_sgd import Path, cvar_sgd
+from riskviz.learn.cvar_sgd import Trajectory, cvar_sgd
 from riskviz.learn.errors import diverged
 from riskviz.lessons.kit import Number, Settings, marks
 from riskviz.settings import CVAR_SGD
@@ -50,7 +50,7 @@ def optimum(
     return cvar_optimum(*population(points, features), tail_fraction, ridge)
 
 
-def train(settings: Settings, X: NDArray, y: NDArray, checkpoints: ArrayLike) -> Path:
+def train(settings: Settings, X: NDArray, y: NDArray, checkpoints: ArrayLike) -> Trajectory:
     """NaN from the first checkpoint by which the errors, as one vector, had blown up."""
     path = cvar_sgd(X, y, checkpoints=checkpoints, **{name: settings[name] for name in CONTROLS})
     lost = diverged(np.sqrt(path.total_loss), np.abs(y).max())
@@ -58,7 +58,7 @@ def train(settings: Settings, X: NDArray, y: NDArray, checkpoints: ArrayLike) ->
     return path
 
 
-def divergence_notice(*paths: Path) -> str:
+def divergence_notice(*paths: Trajectory) -> str:
     """When and why CV@R-SGD blew up on any of these paths, or nothing if it did not."""
     lost = np.concatenate([path.steps[np.isnan(path.threshold)] for path in paths])
     if not len(lost):
@@ -74,11 +74,11 @@ class Gaps(NamedTuple):
 
     settings: Settings
     first: tuple[NDArray, NDArray]  # stream, with any corrupt labels
-    path: Path  # on that stream
+    path: Trajectory  # on that stream
     best: Optimum
     mean: NDArray  # of G(θ, t) − G* at each checkpoint; NaN after a blow-up
     notice: str
-    plain: Path | None = None  # plain SGD on the first stream, where a view compares with it
+    plain: Trajectory | None = None  # plain SGD on the first stream, where a view compares with it
 
     @property
     def final(self) -> float:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskviz.data.ridge import FEATURES
-from riskviz.learn.cvar_sgd import Path, ridge_losses
+from riskviz.learn.cvar_sgd import Trajectory, ridge_losses
 from riskviz.learn.risk import cvar
 from riskviz.lessons.convergence import problem
 from riskviz.lessons.kit import Figure, Score, Settings, marks, studies
@@ -18,7 +18,7 @@ def losses(settings: Settings, theta: NDArray) -> NDArray:
     return ridge_losses(*problem.population(problem.POINTS, FEATURES), theta, settings["ridge"])
 
 
-def plain_sgd(settings: Settings, X: NDArray, y: NDArray) -> Path:
+def plain_sgd(settings: Settings, X: NDArray, y: NDArray) -> Trajectory:
     """With α = 1 every sample is in the tail."""
     neutral = (settings | {"tail_fraction": 1, "step_size": step} for step in STEP_SIZES)
     paths = [problem.train(each, X, y, problem.CHECKPOINTS) for each in neutral]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from riskviz.learn.cvar_sgd import Path
+from riskviz.learn.cvar_sgd import Trajectory
 from riskviz.lessons.convergence import problem
 from riskviz.lessons.convergence.problem import STEPS
 from riskviz.lessons.kit import Figure, Picture, Score, Settings, Table, View, marks
@@ -18,7 +18,7 @@ Y_AXIS = marks.axis("height above the current t", -0.12, 0.12)
 
 class Trail(NamedTuple):
     settings: Settings
-    path: Path  # after 0, 1, 2, … steps
+    path: Trajectory  # after 0, 1, 2, … steps
     losses: NDArray  # of samples 1, 2, …
 
 

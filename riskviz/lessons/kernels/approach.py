@@ -7,11 +7,13 @@ import numpy as np
 
 from riskviz.data.curves import RIPPLE
 from riskviz.learn import colk
+from riskviz.learn.colk import COLKSettings
 from riskviz.learn.colk_optimum import batch_optimum, squared_distance
 from riskviz.lessons import kit
 from riskviz.lessons.kernels import conditions, task
 from riskviz.lessons.kit import Figure, Picture, Settings, marks
-from riskviz.lessons.kit.colk import Record, first_notice, record, size_figure
+from riskviz.lessons.kit.fits import size_figure
+from riskviz.lessons.kit.records import Record, first_notice, record
 from riskviz.lessons.kit.words import moment, number
 
 POPULATION, STEPS, FRAMES = 200, 5_000, 46
@@ -28,7 +30,7 @@ class Schedules(NamedTuple):
 
 
 @lru_cache(maxsize=8)
-def _optimum(objective: colk.Settings, seed: int) -> colk.Model:
+def _optimum(objective: COLKSettings, seed: int) -> colk.Model:
     rows = RIPPLE.draw(POPULATION, seed)
     return batch_optimum(objective, rows.X, rows.y)
 

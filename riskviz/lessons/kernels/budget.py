@@ -11,7 +11,7 @@ from riskviz.lessons import kit
 from riskviz.lessons.kernels import task
 from riskviz.lessons.kernels.task import STREAM_LENGTH, TRUTH
 from riskviz.lessons.kit import Figure, Goal, Picture, Score, Settings, fits, marks, studies
-from riskviz.lessons.kit.colk import Record, record
+from riskviz.lessons.kit.records import Record, record
 from riskviz.lessons.kit.words import moment, number
 
 FRAMES, STREAMS = 60, 9

@@ -9,7 +9,7 @@ from riskviz.learn import colk
 from riskviz.lessons.kernels import task
 from riskviz.lessons.kernels.task import TRUTH
 from riskviz.lessons.kit import Figure, Picture, Score, Settings, Table, View, fits, marks
-from riskviz.lessons.kit.colk import stop_notice
+from riskviz.lessons.kit.records import stop_notice
 from riskviz.lessons.kit.words import moment, number, percent
 
 STEPS = 26

@@ -6,7 +6,7 @@ import numpy as np
 
 from riskviz.data.curves import RIPPLE, Samples
 from riskviz.learn import colk
-from riskviz.learn.colk import COLK
+from riskviz.learn.colk import COLK, COLKSettings
 from riskviz.lessons.kit import POINTS, SEED, Choice, Number, Settings, marks
 from riskviz.lessons.kit.colk import learner_settings
 
@@ -42,7 +42,7 @@ def ripple_stream(settings: Settings, number: int = 0) -> Samples:
     return RIPPLE.draw(STREAM_LENGTH, [settings["seed"], number])
 
 
-def learner(settings: Settings, **changes: Any) -> colk.Settings:
+def learner(settings: Settings, **changes: Any) -> COLKSettings:
     """COLK as the page sets it, with constant steps unless `changes` say otherwise."""
     fixed = {"max_points": MAX_POINTS, "degree": DEGREE, "kernel_offset": OFFSET}
     return learner_settings(settings, **fixed | dict.fromkeys(DECAYS, 0) | changes)

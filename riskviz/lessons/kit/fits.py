@@ -1,4 +1,4 @@
-"""Marks for COLK's fits of a curve."""
+"""Marks for COLK's fits and its dictionary."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 
 from riskviz.learn.colk import Model
 from riskviz.lessons.kit import marks
-from riskviz.lessons.kit.picture import Trace
+from riskviz.lessons.kit.picture import Figure, Trace
 
 
 def curve(model: Model, x: np.ndarray, name: str, colour: str, **style: Any) -> Trace:
@@ -22,3 +22,10 @@ def dictionary(model: Model) -> Trace:
 def added_points(points: Sequence[Sequence[float]]) -> Trace:
     x, y, _ = np.reshape(points, (-1, 3)).T
     return marks.added_points(x, y)
+
+
+def size_figure(lines: Sequence[Trace], x: dict[str, Any], limit: int) -> Figure:
+    """Dictionary sizes on a log axis, which shows ten points as clearly as the `limit`."""
+    ticks = [size for size in (1, 3, 10, 30, 100, 300, 1000) if size <= limit]
+    points = marks.axis("points", 1, 1.2 * limit, log=True, tickvals=ticks)
+    return Figure("Dictionary size", lines, x, points)

@@ -16,15 +16,15 @@ NOTHING = np.empty(0)
 
 
 def fit_figure(
-    dataset: Dataset, rows: Rows, yours: Fit, others: Sequence[Fit] = (), reach: float = 0
+    dataset: Dataset, rows: Rows, yours: Fit, others: Sequence[Fit] = (), headroom: float = 0
 ) -> Figure:
-    """`rows` are those that `yours` was scored on. The axes leave room for a shift of `reach`."""
+    """`rows` are those that `yours` was scored on. `headroom` is for targets that will shift."""
     if dataset.classifies:
         return _confusions(dataset, rows[1], yours)
     shown = np.linspace(0, len(rows[1]) - 1, min(len(rows[1]), DOTS)).astype(int)
     title = f"The fit, on {len(shown)} of the validation rows"
     usual = dataset.validation[1]
-    targets = marks.axis(dataset.target, *reporting.padded(np.r_[usual, usual + reach]))
+    targets = marks.axis(dataset.target, *reporting.padded(np.r_[usual, usual + headroom]))
     if rows[0].shape[1] > 1:
         predicted = marks.axis("predicted", *targets["range"])
         traces = _predictions(yours, shown, targets["range"])

@@ -116,11 +116,11 @@ def draw(playback: Playback, frame: int) -> Picture:
         mean = reporting.change(yours.result.mean_loss, rival.result.mean_loss)
         sentence += f" Your CV@R is {risk} that of the same learner if it never forgets, and your "
         sentence += f"mean loss is {mean} that learner's."
-    reach = SHIFT.high * float(np.std(dataset.train[1])) if playback.shift else 0
+    headroom = SHIFT.high * float(np.std(dataset.train[1])) if playback.shift else 0
     return Picture(
         {
             "progress": _progress(playback, frame),
-            "fit": fit_figure(dataset, playback.scored[frame], yours, reach=reach),
+            "fit": fit_figure(dataset, playback.scored[frame], yours, headroom=headroom),
         },
         f"{sentence} {dataset.sampling}".strip(),
         reporting.scores(comparison, yours),

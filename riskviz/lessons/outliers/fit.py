@@ -8,8 +8,8 @@ import numpy as np
 
 from riskviz.data.curves import REPEAT
 from riskviz.lessons.kit import Figure, Picture, Poke, Score, Settings, View, fits, marks, words
-from riskviz.lessons.kit.colk import Record, first_notice
 from riskviz.lessons.kit.exercises import Challenge, Condition, Goal, Prediction
+from riskviz.lessons.kit.records import Record, first_notice
 from riskviz.lessons.outliers import weights
 from riskviz.lessons.outliers.parameters import EQUATIONS, SHOCKS, SLIDES, learner, polk
 from riskviz.lessons.outliers.task import STEPS, TRUTH, CurveTask, wave_task

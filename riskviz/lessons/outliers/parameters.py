@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from riskviz.learn import colk
+from riskviz.learn.colk import COLKSettings
 from riskviz.lessons.kit import POINTS, SEED, Choice, Number, Settings
 from riskviz.lessons.kit import colk as shared
 
@@ -56,14 +57,14 @@ SLIDES = {
 SHOCKS = {"outliers": "shocks", "tilt": 0.25}
 
 
-def learner(settings: Settings, **changes: Any) -> colk.Settings:
+def learner(settings: Settings, **changes: Any) -> COLKSettings:
     """COLK as the page sets it, with `changes`."""
     settings = settings | {"max_points": MAX_POINTS, "huber_width": HUBER_WIDTH} | changes
     capped = (settings["loss"], settings["risk"]) == ("huber", "semivariance")
     return shared.learner_settings(settings, risk_cap=RISK_CAP if capped else None)
 
 
-def polk(settings: Settings, **changes: Any) -> colk.Settings:
+def polk(settings: Settings, **changes: Any) -> COLKSettings:
     """The same learner with no risk. It is the same whatever the risks' sliders say."""
     plain = {"risk": "tilt", "tilt": 0, "risk_weight": 0, "tracking_rate": 1, "loss": "squared"}
     return learner(settings | plain, **changes)

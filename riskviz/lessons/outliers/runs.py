@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from riskviz.learn import colk
+from riskviz.learn.colk import COLKSettings
 from riskviz.lessons.kit import Figure, Picture, Settings, Table, marks, words
 from riskviz.lessons.kit.studies import Progress, Study, best, gather, median
 from riskviz.lessons.outliers import fit
@@ -19,7 +19,7 @@ COLOURS = (marks.RISK_AWARE, marks.RISK_NEUTRAL, marks.GREEN, marks.ORANGE, mark
 WHO = f"Two more rivals join: the slides' semivariance, and kernel SGD on {MAX_POINTS} points."
 
 
-def rivals(settings: Settings) -> dict[str, colk.Settings]:
+def rivals(settings: Settings) -> dict[str, COLKSettings]:
     return {
         "COLK": learner(settings),
         "POLK": polk(settings),
@@ -30,7 +30,7 @@ def rivals(settings: Settings) -> dict[str, colk.Settings]:
 
 
 @lru_cache(maxsize=512)  # A risk's slider leaves the rivals as they were.
-def _score(task: CurveTask, candidate: colk.Settings) -> float:
+def _score(task: CurveTask, candidate: COLKSettings) -> float:
     return task.train("", candidate).scores[-1]
 
 
@@ -46,7 +46,7 @@ def study(first: fit.ThreeFits) -> Iterator[Progress]:
     yield from gather(tasks[:RUNS], lambda task: [_score(task, s) for s in tuned.values()], summary)
 
 
-def _summary(task: CurveTask, tuned: dict[str, colk.Settings], sets: list[list[float]]) -> Picture:
+def _summary(task: CurveTask, tuned: dict[str, COLKSettings], sets: list[list[float]]) -> Picture:
     scores, y = np.transpose(sets), task.score_axis
     learners, numbers = np.mgrid[: len(tuned), : len(sets)]
     places, missing = learners + 0.6 * (numbers / RUNS - 0.5), np.isnan(scores)

@@ -74,10 +74,8 @@ def _summary(settings: Settings, errors: list[np.ndarray]) -> Picture:
     missing = np.isnan(errors[0][:, 0]).sum()
     notice = f"{missing} of the {RUNS} runs stopped or learnt nothing." if missing else ""
     if not told:
-        notice = (
-            f"At every {COLK[varied].letter} tried, some run stopped or learnt nothing. Huber's "
-            "loss keeps wild samples from throwing a run off."
-        )
+        remedy = "Lower ε or λ." if settings["loss"] == "huber" else "Try Huber's loss."
+        notice = f"At every {COLK[varied].letter} tried, some run had no result. {remedy}"
     return Picture(
         {"spread": _spread_figure(errors[0]), "parts": _parts_figure(settings, values, parts)},
         told,

@@ -9,10 +9,11 @@ import numpy as np
 
 from riskviz.data.curves import WAVE, Samples, outlier_rows
 from riskviz.learn import colk
+from riskviz.learn.colk import COLKSettings
 from riskviz.learn.risk import cvar
 from riskviz.lessons.kit import Settings, marks
-from riskviz.lessons.kit.colk import Record, record
 from riskviz.lessons.kit.picture import Trace
+from riskviz.lessons.kit.records import Record, record
 
 STEPS, RUNS, WORST = 2400, 20, 0.1
 TRUTH = WAVE.truth()
@@ -51,7 +52,7 @@ class CurveTask:
         losses = self.losses(model)
         return cvar(losses, WORST) if self.shocks else float(losses.mean())
 
-    def train(self, name: str, learner: colk.Settings, checkpoints: Sequence[int] = ()) -> Record:
+    def train(self, name: str, learner: COLKSettings, checkpoints: Sequence[int] = ()) -> Record:
         X, y = self.stream.X, self.stream.y
         return record(name, learner, X, y, checkpoints, score=self.score, idle=self.idle)
 

@@ -6,11 +6,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from riskviz.learn import colk
+from riskviz.learn.colk import COLKSettings
 from riskviz.learn.risk import cvar
 from riskviz.lessons.kit import Figure, Picture, Poke, Score, Settings, View, marks, words
-from riskviz.lessons.kit.colk import Record
 from riskviz.lessons.kit.exercises import Goal, Prediction
+from riskviz.lessons.kit.records import Record
 from riskviz.lessons.regions import plane
 from riskviz.lessons.regions.regions import HINGE
 from riskviz.lessons.regions.task import (
@@ -39,14 +39,14 @@ class FreeAndLimited:
 
 
 @lru_cache(maxsize=2)  # Moving b or a leaves the free run as it was.
-def _train(task: PlaneTask, name: str, learner: colk.Settings) -> tuple[Record, Exam]:
+def _train(task: PlaneTask, name: str, learner: COLKSettings) -> tuple[Record, Exam]:
     record = task.train(name, learner, STOPS, lambda model: model.multiplier)
     return record, Exam(record.model, *task.test)
 
 
 def run(settings: Settings) -> FreeAndLimited:
     """Two runs on one stream that differ only in the limit."""
-    learner = colk.Settings(
+    learner = COLKSettings(
         loss="hinge",
         step_size=settings["limit_step_size"],
         compression_budget=BUDGET_PER_STEP * settings["limit_step_size"],

@@ -5,10 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from riskviz.learn import colk
+from riskviz.learn.colk import COLKSettings
 from riskviz.lessons.kit import Picture, Poke, Score, Settings, View, marks, words
-from riskviz.lessons.kit.colk import Record, learner_settings, size_figure
+from riskviz.lessons.kit.colk import learner_settings
 from riskviz.lessons.kit.exercises import Challenge, Condition, Goal, Prediction
+from riskviz.lessons.kit.fits import size_figure
+from riskviz.lessons.kit.records import Record
 from riskviz.lessons.regions import plane
 from riskviz.lessons.regions.task import MAX_DICTIONARY, Exam, PlaneTask, checkpoints, pose
 
@@ -44,7 +46,7 @@ class Classifier:
         ]
 
 
-def learner(settings: Settings) -> colk.Settings:
+def learner(settings: Settings) -> COLKSettings:
     return learner_settings(settings, loss="hinge", cvar_limit=None, max_points=MAX_DICTIONARY)
 
 

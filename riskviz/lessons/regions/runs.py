@@ -8,7 +8,7 @@ import numpy as np
 
 from riskviz.learn import colk
 from riskviz.lessons.kit import Picture, Progress, Score, Study, marks
-from riskviz.lessons.kit.colk import Record, first_notice
+from riskviz.lessons.kit.records import Record, first_notice
 from riskviz.lessons.kit.studies import gather, median
 from riskviz.lessons.regions import plane, regions
 from riskviz.lessons.regions.task import Exam, PlaneTask

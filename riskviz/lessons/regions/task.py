@@ -9,8 +9,9 @@ import numpy as np
 from riskviz.data import mixtures, real
 from riskviz.data.curves import passes, recurring
 from riskviz.learn import colk
+from riskviz.learn.colk import COLKSettings
 from riskviz.lessons.kit import Settings
-from riskviz.lessons.kit.colk import Record, record
+from riskviz.lessons.kit.records import Record, record
 
 TEST_ROWS, MAX_DICTIONARY = 10_000, 200
 CONFIDENT = 1.0  # the lead over the next class that the hinge loss asks for
@@ -54,7 +55,7 @@ class PlaneTask:
     def train(
         self,
         name: str,
-        learner: colk.Settings,
+        learner: COLKSettings,
         stops: Sequence[int],
         score: Callable[[colk.Model], float],
         number: int = 0,
