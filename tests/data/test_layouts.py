@@ -39,6 +39,8 @@ FORMS = {
     "units": "{H},EUR,pieces\n{R}",
     "bracketed units": "{H}[name],[EUR],[1]\n{R}",
     "numbered columns": "{H}(1),(2),(3)\n{R}",
+    "bare column numbers": "{H}1,2,3\n{R}",
+    "ruled box": "+---+-----+---+\n{H}+===+=====+===+\n{A}+--+--+--+\n{B}+---+-----+---+\n",
     "rule under the header": "{H}---,-----,-----\n{R}",
     "gap under the header": "{H}\n{R}",
     "gap among the rows": "{H}{A}\n,,\n{B}",
@@ -80,6 +82,8 @@ FORMS = {
 )
 @pytest.mark.parametrize("form", FORMS)
 def test_the_table_is_found_and_the_rest_reported(form, first, rows):
+    if (form, first) == ("bare column numbers", "year"):
+        first = "label"  # Among numbers alone, 1, 2, 3 is a row like any other.
     table = sales(rows, first)
     header, *lines = table.to_csv(index=False, lineterminator="\n").splitlines(keepends=True)
     numbers, half = table[["price", "units"]], rows // 2
@@ -149,3 +153,35 @@ def test_a_short_table_beside_the_long_one_is_skipped():
 def test_an_unnamed_count_that_starts_again_is_the_index():
     parts = pd.concat([sales(12, "label"), sales(15, "label")])
     assert list(read_upload(parts.to_csv().encode(), "t")) == list(parts)
+
+
+def test_tables_of_like_length_side_by_side_are_pointed_out():
+    both = pd.concat([sales(14, "label"), pd.DataFrame({"": []}), sales(20, "date")], axis=1)
+    reading = inspect_upload(both.to_csv(index=False).encode(), "t")
+    assert "“key” ends on line 15" in str(reading.notes)
+
+
+def test_a_first_row_of_one_two_three_among_numbers_is_data():
+    assert read_upload(b"a,b,c\n1,2,3\n4.5,5.5,6.5\n7.5,1.5,2.5\n", "t").c[0] == 3
+
+
+def test_a_comma_that_both_parts_cells_and_marks_decimals_is_pointed_out():
+    content = b'picks,n\n"1,2",4\n3,7\n"2,4",1\n'
+    (note,) = inspect_upload(content, "t").notes
+    assert read_upload(content, "t", **note.remedies[0].options).picks.tolist() == [
+        "1,2",
+        "3",
+        "2,4",
+    ]
+
+
+@pytest.mark.parametrize("every", [1, 2, 70])
+def test_cells_of_several_lines_keep_their_text_and_later_line_numbers(every):
+    table = sales(900, "label").astype({"units": object})
+    table.loc[::every, "key"] += '\n\nsaid "so", twice\n---'
+    table.loc[600, "units"] = "oops"
+    text = table.to_csv(index=False, lineterminator="\n")
+    reading = inspect_upload(text.encode(), "t")
+    assert reading.frame.key.tolist() == table.key.tolist()
+    line = text[: text.index(table.key[600][:7])].count("\n") + 1
+    assert f"“oops” on line {line}" in str(reading.notes)

@@ -43,6 +43,10 @@ def parse(table: Block, separator: str, reading: Reading) -> pd.DataFrame:
     cells = {name: list(set(c) - MISSING_VALUE) for name, c in zip(names, sample, strict=True)}
     decimals = columns.settled_marks(list(cells.values()), separator, reading.given.decimal)
     decimal = reading.chosen["decimal"] = decimals.get(".", ".")
+    if decimal == separator and not reading.given.decimal:  # Then "1,2" may be a list.
+        reading.note(
+            "A comma within a value is read as a decimal mark.", Remedy("It is not", decimal=".")
+        )
     trusted = set(names) - set(reading.given.text) if decimals or b"." not in content else set()
     coded = {name for name in names if any(map(CODE.fullmatch, cells[name]))}
     fast = {name for name in trusted - coded if are_plain(cells[name], decimal)}
@@ -67,10 +71,18 @@ def parse(table: Block, separator: str, reading: Reading) -> pd.DataFrame:
 def _beside(raw: pd.DataFrame, blank: list[str], reading: Reading) -> list[str]:
     """The columns of any short table that stands beside this one, across a blank column."""
     sides = [list(side) for apart, side in groupby(raw, blank.__contains__) if not apart]
-    lower = raw.iloc[len(raw) // 2 :]
-    short = [s for s in sides if len(sides) > 1 and lower[s].isin(["", np.nan]).all(axis=None)]
-    if names := [name for side in short if len(short) < len(sides) for name in side]:
+    if len(sides) < 2:
+        return []
+    ends = [
+        len(np.trim_zeros(~raw[s].isin(["", np.nan]).all(axis=1).to_numpy(), "b")) for s in sides
+    ]
+    if names := [n for s, end in zip(sides, ends, strict=True) if 2 * end <= max(ends) for n in s]:
         reading.note(f"Skipped {listed(names, 4)}, as a smaller table beside this one.")
+    elif min(ends) < max(ends):
+        reading.note(
+            f"{quoted(sides[np.argmin(ends)][0])} ends on line {raw.index[min(ends) - 1]}, and the "
+            "columns across the empty one go on. If they are two tables, save each by itself."
+        )
     return names
 
 

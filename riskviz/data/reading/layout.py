@@ -60,6 +60,8 @@ def _starts_table(row: Row, block: Block, shape: Shape) -> bool:
     header, is_data = block.header, shape.is_data(row)
     if row.is_comment or row.filled < min(2, shape.extent - 1) or (is_data and block.whole_rows):
         return False
+    if header and shape.numbers_columns(row):
+        return False
     words = shape.words(row)
     if is_data:  # Only a first row can be names with numbers among them, or names of text.
         is_new = all(row.cells[0] != r.cells[0] or row.text == r.text for r in shape.rows)

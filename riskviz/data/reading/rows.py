@@ -37,11 +37,13 @@ class RowReader:
         self.text, self.separator, self.line, self.position = text, separator, 1, 0
         self.mark = mark = re.escape(separator)
         self.cell = rf' *+(?:(?!")|"[^"\n]*+(?:""[^"\n]*+)*+")[^{mark}\n]*+'
-        # `# Source` is a comment; `#1,red` and `# of rooms,price` are not.
-        self.comment = rf"# (?!of .*{mark})|##|```|#(?![\dA-Fa-f]+\n)[^{mark}\n]*\n"
+        self.tall_cell = rf'(?:{self.cell}| *+"[^"]*+(?:""[^"]*+)*+" *?(?=[{mark}\n]))'
+        # `# Source` and `+---+` are comments; `#1,red` and `# of rooms,price` are not.
+        rule = rf"(?=[-=_+|:\t {mark}]*+\n).*?(?:---|===|___|[+:]--)"
+        self.comment = rf"# (?!of .*{mark})|##|```|#(?![\dA-Fa-f]+\n)[^{mark}\n]*\n|{rule}"
 
     def __iter__(self) -> Iterator[Row]:
-        cell = rf'(?:{self.cell}| *+"[^"]*+(?:""[^"]*+)*+" *?(?=[{self.mark}\n]))'  # or many lines
+        cell = self.tall_cell  # which may span lines
         record = re.compile(
             rf"(?P<gap>(?:[{self.mark}\t ]*+\n)*+)(?P<text>(?P<comment>(?={self.comment})).*\n"
             rf"|{cell}(?:{self.mark}{cell})*+\n|(?P<open_quote>).*\n)"
@@ -54,7 +56,9 @@ class RowReader:
 
     def skim(self, row: Row, header: Row | None) -> None:
         """Add to a row of data, at one stroke, the lines after it that are plainly like it."""
-        mark, cell, has_number = self.mark, self.cell, rf'(?=(?:.*?{self.mark})??[ "(+$.-]*+\d)'
+        is_tall = row.text.count("\n") > 1 and not row.after_gap
+        mark, cell = self.mark, self.tall_cell if is_tall else self.cell
+        has_number = rf'(?=(?:.*?{mark})??[ "(+$.-]*+\d)'
         start = has_number if re.match(has_number, row.text) else rf'(?![{mark} \t"]*+\n)'
         start += rf"(?!{self.comment}|{re.escape(header.text if header else '#')})"
         parts = row.text.split(self.separator, 50)[: row.extent]
@@ -70,7 +74,11 @@ class RowReader:
         if match := stretch.match(self.text, self.position, len(self.text) - 1_000):
             row.skimmed = match[0][1:].replace("\n\n", "\n") if gap else match[0]
             first, self.line = self.line + len(gap), self.line + match[0].count("\n")
-            row.lines = np.append(row.line, np.arange(first, self.line, 1 + len(gap)))
+            offsets = np.arange(0, self.line - first, 1 + len(gap))
+            if is_tall:
+                heights = [record.count("\n") for record in re.findall(cells, match[0])]
+                offsets = np.cumsum([0, *heights])[:-1]
+            row.lines = np.append(row.line, first + offsets)
             self.position = match.end()
 
 

@@ -34,15 +34,22 @@ class Shape:
         return [cell for n, cell in cells if kind(cell) not in ("missing", self.kinds[n])]
 
     def is_data(self, row: Row) -> bool:
-        """Whether it holds a value, other than years, 0, 1, 2 or (1), (2) that name the columns."""
+        """Whether it holds a value, other than years or counts that name the columns."""
         if row.is_comment or not self.kinds:
             return not row.is_comment and row.extent >= self.extent
-        if row.cells == [f"({n + 1})" for n in range(len(row.cells))]:
+        if self.numbers_columns(row):
             return False
         values, below = self.values(row), self.values(self.rows[-1])
         if len(values) > 2 and all(cell == str(n) for n, cell in enumerate(values)):
             return all(map(str.isdigit, below))
         return bool(values) and (not _are_years(values) or _are_years(below))
+
+    def numbers_columns(self, row: Row) -> bool:
+        """(1), (2), (3); or 1, 2, 3 where the 1 stands above labels that are no numbers."""
+        counts = [str(n + 1) for n in range(len(row.cells))]
+        if row.cells == counts and len(counts) > 2:
+            return all(kind(other.cells[0]) in ("word", "date") for other in self.rows)
+        return row.cells == [f"({count})" for count in counts]
 
     def is_wide(self, row: Row) -> bool:
         return not row.is_comment and 2 * row.filled + (not row.cells[0]) > self.filled
@@ -78,6 +85,8 @@ class Shape:
     def is_units(self, row: Row) -> bool:
         """Whether it has no value and no label. Some unit is always short, unlike "unknown"."""
         words = self.words(row)
+        if self.numbers_columns(row):
+            return True
         if self.is_data(row) or (row.filled > 1 and all(map(_is_long_word, words or [""]))):
             return False
         labels = (cell for n, cell in enumerate(row.cells[:WIDEST]) if n not in self.kinds)

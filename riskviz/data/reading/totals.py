@@ -29,10 +29,7 @@ def find_totals(frame: pd.DataFrame, reading: Reading) -> list[int]:
     if len(columns) > 1 and all(_agreement(c[-1], c[:-1]) == SURELY for c in columns):
         return [frame.index[-1]]
     certain, is_doubtful = dict[tuple[int, int], float](), False
-    for total, start, end in _candidates(columns[-1]):
-        above, below = frame.iloc[:start], frame.iloc[end:]
-        if not _stand_out(frame.iloc[start:end], max(above, below, key=len)):
-            continue
+    for total, start, end in _candidates(frame, columns[-1]):
         filled = (c for c in columns if np.isfinite(c[total]))
         scores = [_agreement(c[total], np.r_[c[:start], c[end:]]) for c in filled] or [NOT]
         # Some of a total's numbers may be ratios, if the rest are beyond chance.
@@ -55,14 +52,16 @@ def _amounts(column: pd.Series) -> np.ndarray:
     return np.where(abs(values) < LARGEST, values, np.nan)
 
 
-def _candidates(column: np.ndarray) -> Iterator[tuple[int, int, int]]:
+def _candidates(frame: pd.DataFrame, column: np.ndarray) -> Iterator[tuple[int, int, int]]:
     """A row that may be a total, and the start and end of the summary rows round it."""
     rows = len(column)
     first = max(3, rows - SUMMARY_ROWS)  # Of fewer rows, 1, 2, 3 would end in a total.
+    starts = [n for n in range(first, rows) if _stand_out(frame.iloc[n:], frame.iloc[:n])]
     for total in range(first, rows):
-        yield from ((total, start, rows) for start in range(total, first - 1, -1))
-    for total in sorted({0, int(np.nan_to_num(abs(column)).argmax())} - {rows - 1}):
-        yield total, total, total + 1
+        yield from ((total, start, rows) for start in reversed(starts) if start <= total)
+    for n in sorted({0, int(np.nan_to_num(abs(column)).argmax())} - {rows - 1}):
+        if _stand_out(frame.iloc[[n]], max(frame.iloc[:n], frame.iloc[n + 1 :], key=len)):
+            yield n, n, n + 1
 
 
 def _stand_out(rows: pd.DataFrame, others: pd.DataFrame) -> bool:
