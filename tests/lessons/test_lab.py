@@ -359,3 +359,13 @@ def test_a_new_target_brings_a_task_and_features_that_work():
 
 def test_a_model_that_is_nearly_a_constant_is_called_one():
     assert "nearly the same for every row" in opened(view="tune", ridge=100).picture().notice
+
+
+@pytest.mark.parametrize("seed", range(100, 105))
+def test_a_classifier_opens_on_a_useful_model_where_classes_overlap_widely(seed):
+    rng = np.random.default_rng(seed)
+    shop = rng.integers(3, size=500)
+    label = np.where(rng.random(500) < 0.5, shop, rng.integers(3, size=500))
+    frame = pd.DataFrame({"shop": np.take([*"abc"], shop), "label": np.take([*"xyz"], label)})
+    comparison = opened(frame, view="tune").run
+    assert comparison.yours.result.score > 0.55  # The best rule gets 2/3, and a guess 1/3.

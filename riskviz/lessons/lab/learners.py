@@ -105,6 +105,12 @@ def _choose_training(choices: Choices) -> str:
 
 def started(recipe: Recipe, dataset: Dataset) -> Recipe:
     """With each automatic slider placed round the value that one fit chooses for it."""
+    if dataset.classifies and recipe.names[0] == "tail_fraction":
+        # In a tail that is mostly mistakes, scores of 0 have the least CV@R.
+        tail, *others = recipe.sliders
+        mistakes = 1 - recipe.neutral_model().fit(*dataset.train).score(*dataset.train)
+        roomy = min(max(round(2.5 * mistakes, 1), tail.default), 1)
+        recipe = replace(recipe, sliders=(replace(tail, default=roomy), *others))
     affordable = math.ceil(STEPS[recipe.name] / len(dataset.train[1]))
     start: Settings = {
         s.name: "auto" if isinstance(s, risks.Automatic) else s.default for s in recipe.sliders
