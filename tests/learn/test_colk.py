@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from riskviz.learn.colk import COLKSettings, Learner, Model, error_losses, train
+from riskviz.learn.colk import COLKSettings, Learner, Model, Settings, error_losses, train
 from tests import colk_reference as reference
 
 CURVE = COLKSettings(step_size=0.1, ridge=0.01, bandwidth=0.15, compression_budget=0.01)
@@ -246,3 +246,7 @@ def test_the_gaussian_kernel_is_exact_to_rounding_at_any_distance():
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_the_settings_keep_the_short_name_that_the_manual_gives():
+    assert Settings(bandwidth=0.2) == COLKSettings(bandwidth=0.2)
