@@ -185,3 +185,10 @@ def test_cells_of_several_lines_keep_their_text_and_later_line_numbers(every):
     assert reading.frame.key.tolist() == table.key.tolist()
     line = text[: text.index(table.key[600][:7])].count("\n") + 1
     assert f"“oops” on line {line}" in str(reading.notes)
+
+
+@pytest.mark.parametrize("top", ["---,---\n", "x,y\n---,---\n"])
+def test_a_ruled_line_is_neither_taken_nor_offered_as_the_header(top):
+    reading = inspect_upload((top + "1.5,2\n2.5,7\n0.5,3\n").encode(), "t")
+    assert list(reading.frame) == (["x", "y"] if "x" in top else ["column 1", "column 2"])
+    assert f"header={top.count(chr(10))}" not in str([str(note) for note in reading.notes])

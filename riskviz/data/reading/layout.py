@@ -100,7 +100,8 @@ def _trimmed(block: Block, shape: Shape) -> Block:
     repeats, rows = [row.cells for row in (header, *start) if row], rows[len(start) :]
     if rows and not header:  # numpy.savetxt writes `# x,y`.
         above = [row for row in block.rows if row.line == rows[0].line - 1 and row.is_comment]
-        header = next((row for row in above if len(row.cells) == len(rows[0].cells)), None)
+        fitting = (row for row in above if len(row.cells) == len(rows[0].cells))
+        header = next((row for row in fitting if not row.is_rule), None)
     gap = max((n for n, row in enumerate(rows) if row.after_gap), default=0)
     if gap and shape.is_foreign(rows[gap:], rows[:gap]):
         del rows[gap:]
@@ -122,6 +123,7 @@ def _report(rows: list[Row], table: Block, blocks: list[Block], reading: Reading
     for place, group in groupby(unused, lambda row: sum(row.line > line for line in bounds)):
         skipped = list(group)
         names = skipped[:1] if place == 1 else [row for row in skipped if row in others][-3:]
+        names = [row for row in names if not row.is_rule]
         reading.skip(
             [line for row in skipped for line in row.lines.tolist()],
             f"{places[place]}: {quoted(', '.join(filter(None, skipped[0].cells)))}",

@@ -21,6 +21,7 @@ class Row:
     def __init__(self, line: int, match: re.Match[str], separator: str) -> None:
         self.line, self.text, self.after_gap = line, match["text"], bool(match["gap"])
         self.is_comment, self.has_open_quote = match["comment"] == "", match["open_quote"] == ""
+        self.is_rule = self.is_comment and not any(map(str.isalnum, self.text))
         check_size(len(self.text), MAX_LINE_CHARACTERS, f"Line {line}")
         bare = self.text.lstrip("# " if self.is_comment else "").strip(" \n")
         cells = next(csv.reader([bare], delimiter=separator, skipinitialspace=True))
