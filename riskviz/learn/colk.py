@@ -23,7 +23,17 @@ from riskviz.learn.jit import floats
 from riskviz.learn.risk import check_weights
 from riskviz.learn.risk_rules import Trackers
 
-__all__ = ["COLK", "COLKSettings", "Learner", "Model", "Run", "Step", "error_losses", "train"]
+__all__ = [
+    "COLK",
+    "COLKSettings",
+    "Learner",
+    "Model",
+    "Run",
+    "Settings",
+    "Step",
+    "error_losses",
+    "train",
+]
 Settings = COLKSettings  # its short name, for code that has no lesson's `Settings` beside it
 
 _STATUSES = [status.name.lower() for status in Status]
