@@ -3,12 +3,10 @@
 import re
 
 import numpy as np
-import pandas as pd
 
 from riskviz.data.features import Column
 from riskviz.data.wording import quoted
 
-SHORTEST_COUNT = 10
 _ID_NAME = re.compile(r"(?i:(.*[ _.])?id|index|row|unnamed: 0)|.*[a-z]I[dD]")
 
 
@@ -33,7 +31,7 @@ def without_row_numbers(columns: list[Column], report: list[str]) -> list[Column
 def numbers_rows(column: Column) -> bool:
     """Whether it is named like an identifier, or counts from where no year or age starts."""
     if _ID_NAME.fullmatch(column.name):
-        return _is_distinct_and_whole(column)
+        return column.is_distinct_and_whole
     if not _counts_by_ones(column):
         return False
     first = column.numbers.min()
@@ -41,14 +39,8 @@ def numbers_rows(column: Column) -> bool:
 
 
 def _counts_by_ones(column: Column) -> bool:
-    if not _is_distinct_and_whole(column):
+    if not column.is_distinct_and_whole:
         return False
     steps = np.diff(values := column.numbers)
     in_order = (steps > 0).all() or (steps < 0).all()  # where rows may since have been dropped
     return bool(np.median(np.abs(steps)) == 1 if in_order else np.ptp(values) == len(values) - 1)
-
-
-def _is_distinct_and_whole(column: Column) -> bool:
-    if column.kind != "number" or len(values := column.numbers) < SHORTEST_COUNT:
-        return False
-    return not (values[:100] % 1).any() and len(pd.unique(values)) == len(values)

@@ -15,6 +15,7 @@ from riskviz.data.wording import counted, listed, quoted, unique_names
 MAX_LEVELS = 20
 MAX_ENCODED_CELLS = 50_000_000
 BARS = 12
+SHORTEST_COUNT = 10  # Fewer whole numbers may be distinct by chance.
 _KINDS = {  # by what pandas infers
     **dict.fromkeys(["integer", "floating", "mixed-integer-float", "decimal"], "number"),
     **dict.fromkeys(["datetime64", "datetime", "date", "period"], "date"),
@@ -63,6 +64,12 @@ class Column:
             return np.append(merged, -1)[codes], list(distinct)
         codes, levels = pd.factorize(self.cells.where(~np.isnan(self.numbers)), sort=True)
         return codes, [str(level).removesuffix(".0") for level in levels.tolist()]
+
+    @cached_property
+    def is_distinct_and_whole(self) -> bool:
+        if self.kind != "number" or len(values := self.numbers) < SHORTEST_COUNT:
+            return False
+        return not (values[:100] % 1).any() and len(pd.unique(values)) == len(values)
 
     @property
     def counts(self) -> list[int]:

@@ -75,10 +75,11 @@ class RowReader:
         if match := stretch.match(self.text, self.position, len(self.text) - 1_000):
             row.skimmed = match[0][1:].replace("\n\n", "\n") if gap else match[0]
             first, self.line = self.line + len(gap), self.line + match[0].count("\n")
-            offsets = np.arange(0, self.line - first, 1 + len(gap))
             if is_tall:
                 heights = [record.count("\n") for record in re.findall(cells, match[0])]
                 offsets = np.cumsum([0, *heights])[:-1]
+            else:
+                offsets = np.arange(0, self.line - first, 1 + len(gap))
             row.lines = np.append(row.line, first + offsets)
             self.position = match.end()
 

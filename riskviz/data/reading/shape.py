@@ -84,9 +84,9 @@ class Shape:
 
     def is_units(self, row: Row) -> bool:
         """Whether it has no value and no label. Some unit is always short, unlike "unknown"."""
-        words = self.words(row)
         if self.numbers_columns(row):
             return True
+        words = self.words(row)
         if self.is_data(row) or (row.filled > 1 and all(map(_is_long_word, words or [""]))):
             return False
         labels = (cell for n, cell in enumerate(row.cells[:WIDEST]) if n not in self.kinds)
