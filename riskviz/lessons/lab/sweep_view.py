@@ -97,7 +97,7 @@ def draw(swept: list[Number], comparison: Comparison, frame: int) -> Picture:
     """
     return Picture(
         figures(Cells(swept, grid, []), comparison),
-        f"Predicting {comparison.dataset.subject}. Click a cell to see its scores.",
+        f"Predicting {comparison.dataset.subject}. After a sweep, click a cell for its scores.",
         reporting.scores(comparison, comparison.yours),
         notice=reporting.notice(comparison),
         files={"lab_sweep.py": partial(downloads.script, comparison, ending)},
