@@ -80,17 +80,17 @@ def test_a_csv_lists_a_grid_by_cell_and_tells_a_pinned_run_apart():
 
 
 @pytest.mark.parametrize(
-    ("changes", "idle", "failure", "scored"),
+    ("changes", "clean", "failure", "scored"),
     [
-        ({}, False, "", [True, True]),
-        ({"step_size": 3}, False, "diverged", [True, False]),
-        ({"compression_budget": 1}, False, "learnt nothing", [False, False]),
-        ({}, True, "learnt nothing", [False, False]),
+        ({}, None, "", [True, True]),
+        ({"step_size": 3}, None, "diverged", [True, False]),
+        ({"compression_budget": 1}, None, "learnt nothing", [False, False]),
+        ({"ridge": 20}, WAVE.truth(), "learnt nothing", [False, False]),
     ],
 )
-def test_a_record_has_no_score_where_there_is_no_result(changes, idle, failure, scored):
+def test_a_record_has_no_score_where_there_is_no_result(changes, clean, failure, scored):
     rows, learner = WAVE.draw(500, 100), COLKSettings(risk_weight=0, **changes)
-    made = record("It", learner, rows.X, rows.y, [1, 500], score=lambda _: 1, idle=lambda _: idle)
+    made = record("It", learner, rows.X, rows.y, [1, 500], score=lambda _: 1, clean=clean)
     assert (made.failure, np.isfinite(made.scores).tolist()) == (failure, scored)
     assert made.notice.startswith("It ") == bool(failure)
 

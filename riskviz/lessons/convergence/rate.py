@@ -44,14 +44,14 @@ def descent(gaps: Gaps) -> Descent:
 
 def draw(gaps: Gaps, frame: int) -> Picture:
     fall, shown, steps = descent(gaps), slice(frame + 1), CHECKPOINTS[: frame + 1]
-    poked = [np.clip(step, 0, STEPS) for step, _, _ in gaps.settings["points"]]
+    poked = [(np.clip(step, 0, STEPS), 200, 0) for step, _, _ in gaps.settings["points"]]
     root = gaps.mean[0] / np.sqrt(np.maximum(CHECKPOINTS, 1))
     curves = [
         marks.line(steps, gaps.mean[shown], "CV@R-SGD", marks.BLUE, ghost=True),
         marks.line([0, STEPS], [fall.floor] * 2, "floor", dash="dot", width=1.5),
         marks.line(CHECKPOINTS, root, "the usual promise, 1/√n", marks.GREEN, dash="dash"),
         marks.no_result(steps[np.isnan(gaps.mean[shown])][:1], GAP_AXIS),
-        marks.added_points(poked, np.full(len(poked), 200)),
+        marks.added_points(poked),
     ]
     thresholds = [
         marks.line(steps, gaps.path.threshold[shown], "t", marks.BLUE, ghost=True),

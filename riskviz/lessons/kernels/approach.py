@@ -12,7 +12,6 @@ from riskviz.learn.colk_optimum import batch_optimum, squared_distance
 from riskviz.lessons import kit
 from riskviz.lessons.kernels import conditions, task
 from riskviz.lessons.kit import Figure, Picture, Settings, marks
-from riskviz.lessons.kit.fits import size_figure
 from riskviz.lessons.kit.records import Record, first_notice, record
 from riskviz.lessons.kit.words import moment, number
 
@@ -49,7 +48,7 @@ def approach(
         return squared_distance(model, optimum) if optimum else np.nan
 
     learner = task.learner(settings, **changes)
-    return record(name, learner, stream.X, stream.y, checkpoints, score=distance, idle=task.idle)
+    return record(name, learner, stream.X, stream.y, checkpoints, score=distance, clean=task.TRUTH)
 
 
 def run(settings: Settings) -> Schedules:
@@ -69,7 +68,7 @@ def draw(both: Schedules, frame: int) -> Picture:
     return Picture(
         {
             "distance": Figure("Squared distance from f*", distances, STEP_AXIS, DISTANCE_AXIS),
-            "size": size_figure(sizes, STEP_AXIS, task.MAX_POINTS),
+            "size": Figure("Dictionary size", sizes, STEP_AXIS, marks.size_axis(task.MAX_POINTS)),
             "conditions": conditions.table(both.settings),
         },
         "f* is the function with the least objective. Two learners chase it on one stream: one "

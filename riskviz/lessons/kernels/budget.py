@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from riskviz.data.curves import REPEAT, Samples
+from riskviz.learn.colk import Model
 from riskviz.lessons import kit
 from riskviz.lessons.kernels import task
 from riskviz.lessons.kernels.task import STREAM_LENGTH, TRUTH
-from riskviz.lessons.kit import Figure, Goal, Picture, Score, Settings, fits, marks, studies
+from riskviz.lessons.kit import Figure, Goal, Picture, Score, Settings, marks, studies
 from riskviz.lessons.kit.records import Record, record
 from riskviz.lessons.kit.words import moment, number
 
@@ -30,7 +31,11 @@ class Compressed(NamedTuple):
 def run(settings: Settings, which: int = 0, checkpoints: np.ndarray = CHECKPOINTS) -> Compressed:
     stream = task.ripple_stream(settings, which).with_points(settings["points"])
     given = task.learner(settings), stream.X, stream.y, checkpoints
-    return Compressed(settings, stream, record("COLK", *given, score=task.error, idle=task.idle))
+    return Compressed(settings, stream, record("COLK", *given, score=_error, clean=TRUTH))
+
+
+def _error(model: Model) -> float:
+    return float(np.mean((model.predict(TRUTH.X) - TRUTH.y) ** 2))
 
 
 def _scores(fit: Compressed, frame: int = -1) -> tuple[Score, Score]:
@@ -39,14 +44,14 @@ def _scores(fit: Compressed, frame: int = -1) -> tuple[Score, Score]:
 
 
 def draw(fit: Compressed, frame: int) -> Picture:
-    step, model, (error, size) = CHECKPOINTS[frame], fit.record.at(frame), _scores(fit, frame)
+    step, (error, size) = CHECKPOINTS[frame], _scores(fit, frame)
     seen = fit.stream[:step:5]
     traces = [
         marks.dots(seen.x, seen.y, size=4, opacity=0.45, series="every fifth sample"),
         task.TRUE_CURVE,
         fit.record.curve(frame, TRUTH.x, marks.RISK_AWARE, width=3, ghost=True),
-        fits.dictionary(model),
-        fits.added_points(fit.settings["points"]),
+        fit.record.dictionary(frame),
+        marks.added_points(fit.settings["points"]),
     ]
     sentence = (
         f"COLK keeps {size.text} of the {step:,} samples that it has seen. Its error, the mean "

@@ -8,7 +8,7 @@ from riskviz.data.curves import Samples
 from riskviz.learn import colk
 from riskviz.lessons.kernels import task
 from riskviz.lessons.kernels.task import TRUTH
-from riskviz.lessons.kit import Figure, Picture, Score, Settings, Table, View, fits, marks
+from riskviz.lessons.kit import Figure, Picture, Score, Settings, Table, View, marks
 from riskviz.lessons.kit.records import stop_notice
 from riskviz.lessons.kit.words import moment, number, percent
 
@@ -35,13 +35,14 @@ def draw(walk: Walk, frame: int) -> Picture:
     returns = step.previous_bump.any() and row - 1 not in step.before.rows
     joined = [row - 1, row] if returns else [row]
     dropped = stream.X[np.setdiff1d([*step.before.rows, *joined], step.after.rows)]
+    kept = step.after.dictionary
     ring: dict = {"symbol": "circle-x-open", "size": 15}
     traces = [
         marks.dots(past.x, past.y, size=5, opacity=0.6, series="earlier samples"),
         task.TRUE_CURVE,
-        fits.curve(step.before, TRUTH.x, "old f", marks.GREY, dash="dash"),
-        fits.curve(step.after, TRUTH.x, "new f", marks.RISK_AWARE, ghost=True),
-        fits.dictionary(step.after),
+        marks.line(TRUTH.x, step.before.predict(TRUTH.X), "old f", marks.GREY, dash="dash"),
+        marks.line(TRUTH.x, step.after.predict(TRUTH.X), "new f", marks.RISK_AWARE, ghost=True),
+        marks.dictionary_dots(kept[:, 0], step.after.predict(kept)),
         marks.dots(dropped[:, 0], step.after.predict(dropped), "dropped", marks.VERMILION, **ring),
         marks.dots(new.x, new.y, "", marks.ORANGE, symbol="star", size=16, series="new sample"),
     ]

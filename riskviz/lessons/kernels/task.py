@@ -2,13 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-
 from riskviz.data.curves import RIPPLE, Samples
-from riskviz.learn import colk
 from riskviz.learn.colk import COLK, COLKSettings
 from riskviz.lessons.kit import POINTS, SEED, Choice, Number, Settings, marks
-from riskviz.lessons.kit.colk import learner_settings
+from riskviz.lessons.kit.records import learner_settings
 
 STREAM_LENGTH, MAX_POINTS, DEGREE, OFFSET = 1020, 100, 3, 0.5
 TRUTH = RIPPLE.truth()
@@ -46,13 +43,3 @@ def learner(settings: Settings, **changes: Any) -> COLKSettings:
     """COLK as the page sets it, with constant steps unless `changes` say otherwise."""
     fixed = {"max_points": MAX_POINTS, "degree": DEGREE, "kernel_offset": OFFSET}
     return learner_settings(settings, **fixed | dict.fromkeys(DECAYS, 0) | changes)
-
-
-def error(model: colk.Model) -> float:
-    """The mean squared error against the true curve."""
-    return float(np.mean((model.predict(TRUTH.X) - TRUTH.y) ** 2))
-
-
-def idle(model: colk.Model) -> bool:
-    """Whether f has under a tenth of the true curve's swing."""
-    return bool(model.predict(TRUTH.X).std() < TRUTH.y.std() / 10)

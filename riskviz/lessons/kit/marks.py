@@ -52,6 +52,11 @@ def axis(title: str, low: float, high: float, *, log: bool = False, **more: Any)
     }
 
 
+def size_axis(limit: int) -> dict[str, Any]:
+    """For a dictionary. On a log scale, ten points show as clearly as the `limit`."""
+    return axis("points", 1, 1.2 * limit, log=True, tickvals=[1, 3, 10, 30, 100])
+
+
 def _log_ticks(decades: float) -> dict[str, Any]:
     if decades < 1.5:  # Left to itself, plotly would label 20 as "2".
         return {"dtick": "D2", "tickformat": ",~r"}
@@ -134,13 +139,14 @@ def dictionary_dots(x: ArrayLike, y: ArrayLike, name: str = "dictionary", **more
     return trace
 
 
-def added_points(x: ArrayLike, y: ArrayLike, labels: ArrayLike | None = None) -> Trace:
-    """The points that a visitor added: stars, or large marks of their classes."""
-    trace = dots(x, y, "added" if np.size(x) else "", PURPLE, symbol="star", size=15)
+def added_points(points: ArrayLike, *, by_class: bool = False) -> Trace:
+    """The (x, y, label) that a visitor added: stars, or large marks of their classes."""
+    x, y, labels = np.reshape(points, (-1, 3)).T
+    trace = dots(x, y, "added" if len(x) else "", PURPLE, symbol="star", size=15)
     trace["marker"]["line"] = {"color": INK, "width": 1.5}
-    if labels is not None:
-        trace["marker"]["color"] = np.take(CLASS_COLOURS, np.asarray(labels)).tolist()
-        trace["marker"]["symbol"] = np.take(CLASS_SYMBOLS, np.asarray(labels)).tolist()
+    if by_class:
+        trace["marker"]["color"] = np.take(CLASS_COLOURS, labels.astype(int)).tolist()
+        trace["marker"]["symbol"] = np.take(CLASS_SYMBOLS, labels.astype(int)).tolist()
     return trace
 
 

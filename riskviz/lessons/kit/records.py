@@ -6,10 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from riskviz.data.curves import Samples
 from riskviz.learn import colk
 from riskviz.learn.colk import COLK, COLKSettings
 from riskviz.lessons.kit import marks
+from riskviz.lessons.kit.parameters import Settings
 from riskviz.lessons.kit.picture import Score, Trace
+
+
+def learner_settings(settings: Settings, **fixed: Any) -> COLKSettings:
+    """Those of a lesson's settings that COLK knows by name, overlaid with `fixed`."""
+    return COLKSettings(**{name: settings[name] for name in COLK if name in settings} | fixed)
 
 
 def stop_notice(run: colk.Run, name: str = "COLK") -> str:
@@ -73,6 +80,11 @@ class Record:
         y = np.where(stopped, np.nan, self.at(frame).predict(x[:, None]))
         return marks.line(x, y, self.name, colour, **style)
 
+    def dictionary(self, frame: int) -> Trace:
+        """Its points, each on that curve."""
+        centres = self.at(frame).dictionary[:, 0]
+        return marks.dictionary_dots(centres, self.curve(frame, centres, marks.INK)["y"])
+
     def card(self, label: str, frame: int = -1, format: str = ".3g") -> Score:
         return Score(label, self.scores[frame], format)
 
@@ -85,22 +97,28 @@ def record(
     checkpoints: Sequence[int] | np.ndarray = (),
     *,
     score: Callable[[colk.Model], float],
-    idle: Callable[[colk.Model], bool] = lambda model: False,
+    clean: Samples | None = None,
     n_classes: int | None = None,
 ) -> Record:
     """Train, and score each checkpoint: by default, only the end.
 
-    A run has learnt nothing if it ends with no points, or with a model that is `idle`.
+    A run has learnt nothing if it ends with no points, or falls flat on the `clean` curve.
     """
     steps = np.array(checkpoints if len(checkpoints) else [len(y)])
     run = colk.train(learner, X, y, steps, n_classes)
     failure = "" if run.status == "ok" else run.status
     reached = run.model.steps
-    if not failure and (not len(run.model.dictionary) or idle(run.model)):
+    if not failure and (not len(run.model.dictionary) or (clean and _is_flat(run.model, clean))):
         failure, reached = "learnt nothing", -1
     pairs = zip(steps, run.snapshots, strict=True)
     scores = [score(model) if step <= reached else np.nan for step, model in pairs]
     return Record(name, run, steps, np.array(scores), failure)
+
+
+def _is_flat(model: colk.Model, clean: Samples) -> bool:
+    """No better than a flat line, and by falling short: one that is thrown off overshoots."""
+    f, y = model.predict(clean.X), clean.y
+    return bool(np.mean((f - y) ** 2) > 0.9 * y.var() and f @ f < y @ y / 2)
 
 
 def first_notice(records: Iterable[Record]) -> str:

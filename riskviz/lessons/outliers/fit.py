@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from riskviz.data.curves import REPEAT
-from riskviz.lessons.kit import Figure, Picture, Poke, Score, Settings, View, fits, marks, words
+from riskviz.lessons.kit import Figure, Picture, Poke, Score, Settings, View, marks, words
 from riskviz.lessons.kit.exercises import Challenge, Condition, Goal, Prediction
 from riskviz.lessons.kit.records import Record, first_notice
 from riskviz.lessons.outliers import weights
@@ -76,14 +76,13 @@ def first_set(sentence: str, result: ThreeFits, frame: int) -> Picture:
 
 
 def _fits(result: ThreeFits, frame: int, given: np.ndarray) -> Figure:
-    (x, y), ours = result.task.axes, result.records[COLK]
-    centres = ours.at(frame).dictionary[:, 0]
+    x, y = result.task.axes
     traces = [
         *(marks.within(dots, y=y) for dots in weights.graded_dots(result.task.seen, given)),
         result.task.reference,
         *(result.records[name].curve(frame, TRUTH.x, **STYLES[name]) for name in STYLES),
-        marks.dictionary_dots(centres, ours.curve(frame, centres, marks.INK)["y"]),
-        fits.added_points(result.settings["points"]),
+        result.records[COLK].dictionary(frame),
+        marks.added_points(result.settings["points"]),
     ]
     title = "The fits, and the weight w that COLK gives each sample"
     return Figure(title, traces, x, y, columns=(x["title"]["text"], y["title"]["text"], "weight"))

@@ -1,18 +1,16 @@
 """The lesson's settings, the learner that they describe, and its equations."""
 
-from dataclasses import replace
 from typing import Any
 
-from riskviz.learn import colk
-from riskviz.learn.colk import COLKSettings
+from riskviz.learn.colk import COLK, COLKSettings
 from riskviz.lessons.kit import POINTS, SEED, Choice, Number, Settings
-from riskviz.lessons.kit import colk as shared
+from riskviz.lessons.kit.records import learner_settings
 
 MAX_POINTS, HUBER_WIDTH, RISK_CAP = 150, 0.5, 1.0
 RISK_OF = {"risk_weight": "semivariance", "tilt": "tilt"}
 
 PARAMETERS = (
-    Number.of(colk.COLK["tilt"], -1, 1, default=-0.4, step=0.05, valid=(-10, 10)),
+    Number.of(COLK["tilt"], -1, 1, default=-0.4, step=0.05, valid=(-10, 10)),
     Choice(
         "outliers",
         "outliers are",
@@ -37,12 +35,12 @@ PARAMETERS = (
     ),
     Number("outlier_share", "outlier share", 0.25, "How many labels move.", 0, 0.4, step=0.01),
     Number("outlier_size", "outlier size", 5, "How far they move up.", 0.5, 100, valid=(0, 1e6)),
-    replace(shared.STEP_SIZE, default=0.04),
-    shared.TRACKING_RATE,
-    shared.RIDGE,
-    replace(shared.COMPRESSION_BUDGET, default=0.008),
-    replace(shared.RISK_WEIGHT, default=0.05),
-    shared.BANDWIDTH,
+    Number.of(COLK["step_size"], 0.002, 1, default=0.04),
+    Number.of(COLK["tracking_rate"], 0.001, 1),
+    Number.of(COLK["ridge"], 0.0001, 0.5, default=0.001, zero=True),
+    Number.of(COLK["compression_budget"], 0.00001, 0.3, default=0.008, valid=(0, 1)),
+    Number.of(COLK["risk_weight"], 0.01, 5, default=0.05, zero=True),
+    Number.of(COLK["bandwidth"], 0.01, 0.5),
     SEED,
     POINTS,
 )
@@ -61,7 +59,7 @@ def learner(settings: Settings, **changes: Any) -> COLKSettings:
     """COLK as the page sets it, with `changes`."""
     settings = settings | {"max_points": MAX_POINTS, "huber_width": HUBER_WIDTH} | changes
     capped = (settings["loss"], settings["risk"]) == ("huber", "semivariance")
-    return shared.learner_settings(settings, risk_cap=RISK_CAP if capped else None)
+    return learner_settings(settings, risk_cap=RISK_CAP if capped else None)
 
 
 def polk(settings: Settings, **changes: Any) -> COLKSettings:

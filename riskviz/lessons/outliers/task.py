@@ -54,12 +54,7 @@ class CurveTask:
 
     def train(self, name: str, learner: COLKSettings, checkpoints: Sequence[int] = ()) -> Record:
         X, y = self.stream.X, self.stream.y
-        return record(name, learner, X, y, checkpoints, score=self.score, idle=self.idle)
-
-    def idle(self, model: colk.Model) -> bool:
-        """No better than a flat line, and by falling short: one that is thrown off overshoots."""
-        f, y = model.predict(self.clean.X), self.clean.y
-        return bool(np.mean((f - y) ** 2) > 0.9 * y.var() and f @ f < y @ y / 2)
+        return record(name, learner, X, y, checkpoints, score=self.score, clean=self.clean)
 
 
 def wave_task(settings: Settings, number: int = 0, points: Any = ()) -> CurveTask:

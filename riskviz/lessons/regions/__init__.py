@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from riskviz.data.real import CREDITS
 from riskviz.learn.colk import COLK
-from riskviz.lessons.kit import POINTS, SEED, Choice, Lesson, Number, colk
+from riskviz.lessons.kit import POINTS, SEED, Choice, Lesson, Number
 from riskviz.lessons.regions import limit, regions, runs
 
 PLACE = 4
@@ -22,15 +22,15 @@ CLICK_HELP = "The label of the next point that you add. A class that the data la
 LEAST_LIMIT = 0.001
 
 # The defaults and ranges are our choice: the slides give none.
-STEP_SIZE = replace(colk.STEP_SIZE, default=0.05, low=0.01, high=1.5, valid=(0.0001, 3))
+STEP_SIZE = Number.of(COLK["step_size"], 0.01, 1.5, default=0.05, valid=(0.0001, 3))
 PARAMETERS = (
     Choice("data_set", "data", "five_classes", DATA_HELP, DATA_SETS),
     STEP_SIZE,
-    replace(colk.TRACKING_RATE, default=0.03),
-    colk.RIDGE,
-    replace(colk.COMPRESSION_BUDGET, default=0.04, low=0.002, high=0.2, valid=(0, 5)),
-    replace(colk.RISK_WEIGHT, high=20),
-    replace(colk.BANDWIDTH, default=0.85, low=0.2, high=3, valid=(0.01, 10)),
+    Number.of(COLK["tracking_rate"], 0.001, 1, default=0.03),
+    Number.of(COLK["ridge"], 0.0001, 0.5, default=0.001, zero=True),
+    Number.of(COLK["compression_budget"], 0.002, 0.2, default=0.04, valid=(0, 5)),
+    Number.of(COLK["risk_weight"], 0.01, 20, zero=True),
+    Number.of(COLK["bandwidth"], 0.2, 3, default=0.85, valid=(0.01, 10)),
     Number.of(COLK["cvar_limit"], 0.6, 2, default=1.35, step=0.05, valid=(LEAST_LIMIT, 10)),
     Number.of(COLK["tail_fraction"], 0.01, 0.3, default=0.03, valid=(0.001, 1)),
     # Tail samples step up to α/a, so the view with a limit has a smaller α of its own.

@@ -90,8 +90,8 @@ def figure(title: str, traces: Sequence[Trace], task: PlaneTask) -> Figure:
         marks.axis(*ends, showgrid=False, nticks=6)
         for ends in zip(task.units.titles, low, high, strict=True)
     )
-    across, up = task.units.to_plot(task.added[0]).T
-    added = marks.added_points(across, up, task.added[1]) | {"showlegend": False}
+    points = np.c_[task.units.to_plot(task.added[0]), task.added[1]]
+    added = marks.added_points(points, by_class=True) | {"showlegend": False}
     return Figure(title, [*traces, added], x, y)
 
 

@@ -6,16 +6,15 @@ from functools import partial
 import numpy as np
 
 from riskviz.learn.colk import COLKSettings
-from riskviz.lessons.kit import Picture, Poke, Score, Settings, View, marks, words
-from riskviz.lessons.kit.colk import learner_settings
+from riskviz.lessons.kit import Figure, Picture, Poke, Score, Settings, View, marks, words
 from riskviz.lessons.kit.exercises import Challenge, Condition, Goal, Prediction
-from riskviz.lessons.kit.fits import size_figure
-from riskviz.lessons.kit.records import Record
+from riskviz.lessons.kit.records import Record, learner_settings
 from riskviz.lessons.regions import plane
 from riskviz.lessons.regions.task import MAX_DICTIONARY, Exam, PlaneTask, checkpoints, pose
 
 STEPS, FRAMES = 5000, 60
 STOPS = checkpoints(STEPS, FRAMES, power=3)
+SIZE_AXES = marks.axis("step", 0, STEPS), marks.size_axis(MAX_DICTIONARY)
 CONTROLS = ("data_set", "compression_budget", "bandwidth", "step_size", "ridge", "risk_weight")
 HINGE = r"\ell = (1 - f_y(x) + \max_{k \ne y} f_k(x))_+"
 EQUATIONS = (
@@ -70,7 +69,7 @@ def draw(result: Classifier, frame: int) -> Picture:
     return Picture(
         {
             "regions": plane.figure("Decision regions, deeper where more confident", traces, task),
-            "size": size_figure([sizes], marks.axis("step", 0, STEPS), MAX_DICTIONARY),
+            "size": Figure("Dictionary size", [sizes], *SIZE_AXES),
         },
         _sentence(task, exam) if exam else "There is no classifier to score.",
         result.cards(exam, frame),
