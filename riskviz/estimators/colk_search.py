@@ -93,10 +93,10 @@ def fit_ridge(basis: Basis, rows: WeightedRows, guard_tail: bool) -> tuple[float
     ridges = np.geomspace(1e-9, 1e3, 37) * max(basis.spectrum @ basis.penalised, 1.0)
     shares, gains = rows.shares, 1 / basis.curvature(ridges[:, None])
     left_out = shares.clip(max=max(1 / min(_worth(rows), FEW_ROWS), shares.min()))
-    kept = np.maximum(1 - left_out * (gains @ basis.features**2), 1e-9)
-    losses = np.full(kept.shape, 1e-18)  # (ridges, rows)
+    growth = basis.left_out_factor(left_out, ridges[:, None])
+    losses = np.full(growth.shape, 1e-18)  # (ridges, rows)
     for y in rows.targets:
-        losses += ((y - basis.features @ (shares * y) * gains @ basis.features) / kept) ** 2
+        losses += ((y - basis.features @ (shares * y) * gains @ basis.features) * growth) ** 2
     # A few wild rows can decide a narrow win, so a larger ridge gets half a standard error's grace.
     means = losses @ shares
     gaps = losses - losses[means.argmin()]

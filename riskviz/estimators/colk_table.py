@@ -6,7 +6,7 @@ import numpy as np
 
 from riskviz.estimators.colk_choices import Request
 from riskviz.estimators.colk_search import fit_kernel, fit_ridge
-from riskviz.learn.colk import Model, error_losses
+from riskviz.learn.colk import COLKSettings, Model, error_losses
 from riskviz.learn.colk_optimum import solve
 from riskviz.learn.colk_optimum.basis import Basis, WeightedRows
 from riskviz.learn.risk import cvar, value_at_risk
@@ -108,4 +108,24 @@ class TableSolver:
             losses = model.losses(self._stretched(rows).X, rows.y - intercept)
             if cvar(losses, s.tail_fraction, rows.shares) < 0.98 * to_beat:
                 return model, intercept
+        if (request.loss, request.ridge) == ("huber", "auto"):
+            return self._unbent(s, rows, guesses)
         return solve(s, self.basis, rows, guesses)
+
+    def _unbent(
+        self, s: COLKSettings, rows: WeightedRows, guesses: WeightedRows
+    ) -> tuple[Model, float]:
+        """An outlier's pull is bounded but never ends, so under a small ridge f bends to reach it.
+
+        That shows in the other rows' leave-one-out errors. The ridge is raised until they recover.
+        """
+        noise, tried = self.found.noise, {}
+        trusted = rows.shares * (abs(guesses.y - rows.y) <= 3 * noise)
+        for ridge in s.ridge * 10.0 ** np.arange(10):
+            model, intercept = fit = solve(replace(s, ridge=ridge), self.basis, rows, guesses)
+            errors = model.predict(self._stretched(rows).X) + intercept - rows.y
+            loss = trusted @ (errors * self.basis.left_out_factor(rows.shares, ridge)) ** 2
+            tried[loss] = fit
+            if loss <= 2 * noise**2:
+                break
+        return tried[min(tried)]

@@ -119,6 +119,19 @@ def test_corrupt_targets_at_most_double_the_error(settings, share, sides, sizes,
     assert max(corrupt) < 2 * clean
 
 
+@pytest.mark.parametrize(("rows", "features", "noise"), [(30, 20, 0.1), (40, 5, 0.02)])
+@pytest.mark.parametrize("size", [25, 1e4])
+def test_a_small_table_does_not_bend_to_reach_two_corrupt_targets(rows, features, noise, size):
+    for seed in range(100, 112):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(rows + 500, features))
+        truth = X[:, 0] + np.sin(X[:, 1])
+        y = rng.normal(truth[:rows], noise)
+        y[:2] += size, -size
+        model = COLKRegressor(loss="huber").fit(X[:rows], y)
+        assert model.score(X[rows:], truth[rows:]) > 0.5
+
+
 def test_corrupt_targets_do_not_crowd_a_thinned_table():
     errors = []
     for seed in range(100, 104):

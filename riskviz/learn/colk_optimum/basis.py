@@ -88,6 +88,10 @@ class Basis:
         """The θ with the least E(f − target)² + λ/2 ‖f‖²."""
         return rows.shares * rows.targets @ self.features.T / self.curvature(ridge)
 
+    def left_out_factor(self, shares: np.ndarray, ridge: Any) -> np.ndarray:
+        """By how much that fit's error at each row grows, if this share of the row is left out."""
+        return 1 / np.maximum(1 - shares * (1 / self.curvature(ridge) @ self.features**2), 1e-9)
+
     def curvature(self, ridge: float | np.ndarray) -> np.ndarray:
         """Half the second derivative of that objective along each coordinate."""
         return self.spectrum + ridge / 2 * self.penalised
