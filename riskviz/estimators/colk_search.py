@@ -30,6 +30,8 @@ def fit_kernel(
     """
     X, count = rows.X - rows.shares @ rows.X, _worth(rows)
     usual = math.sqrt(rows.shares @ (X**2).sum(axis=1)) or 1.0
+    if not np.ptp(rows.y):  # Any width fits a constant, and the widest could learn nothing later.
+        return usual, np.ones(X.shape[1]), 1.0
     strides = np.r_[2, np.full(1 + X.shape[1], 0.5)]  # The evidence is far flatter along λ.
 
     def cost(position: np.ndarray) -> tuple[float, np.ndarray]:

@@ -78,11 +78,12 @@ def test_one_wild_target_in_the_warm_up_is_left_behind(seed):
     assert losses_ahead(COLKRegressor(), X, y, 6000).mean() < 0.3
 
 
-def test_a_classifier_that_began_on_one_class_soon_learns_the_others():
+@pytest.mark.parametrize(("first", "seen"), [(2100, 3000), (1100, 2000)])
+def test_a_classifier_that_began_on_one_class_soon_learns_the_others(first, seen):
     X, y = linear(108, 4000)
-    labels = (y > 0) & (np.arange(4000) > 2100)
-    model = COLKClassifier().partial_fit(X[:3000], labels[:3000], classes=[False, True])
-    assert model.score(X[3000:], labels[3000:]) > 0.86
+    labels = (y > 0) & (np.arange(4000) > first)
+    model = COLKClassifier().partial_fit(X[:seen], labels[:seen], classes=[False, True])
+    assert model.score(X[seen:], labels[seen:]) > 0.86
 
 
 def test_a_classifier_follows_classes_that_move():
