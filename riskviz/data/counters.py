@@ -19,10 +19,10 @@ def without_row_numbers(columns: list[Column], report: list[str]) -> list[Column
         if numbers_rows(column):
             report.append(f"Left out {quoted(column.name)}: it numbers the rows.")
             continue
-        if _counts_by_ones(column):
+        if step := _step(column):
             report.append(
-                f"{quoted(column.name)} counts by ones, and is kept as a year or an age would be. "
-                "If it only numbers the rows, leave it out."
+                f"{quoted(column.name)} counts by {step:g}, and is kept as a year or a dose "
+                "would be. If it only numbers the rows, leave it out."
             )
         kept.append(column)
     return kept
@@ -32,15 +32,16 @@ def numbers_rows(column: Column) -> bool:
     """Whether it is named like an identifier, or counts from where no year or age starts."""
     if _ID_NAME.fullmatch(column.name):
         return column.is_distinct_and_whole
-    if not _counts_by_ones(column):
+    if _step(column) != 1:
         return False
     first = column.numbers.min()
     return bool(0 <= first <= 3 or first in (101, 1_000, 1_001) or first > 3_000)
 
 
-def _counts_by_ones(column: Column) -> bool:
+def _step(column: Column) -> float:
+    """By how much the column counts, or 0 if it does not. Rows may have been dropped or sorted."""
     if not column.is_distinct_and_whole:
-        return False
-    steps = np.diff(values := column.numbers)
-    in_order = (steps > 0).all() or (steps < 0).all()  # where rows may since have been dropped
-    return bool(np.median(np.abs(steps)) == 1 if in_order else np.ptp(values) == len(values) - 1)
+        return 0
+    steps = np.diff(values := np.sort(column.numbers))
+    in_order = (column.numbers == values).all() or (column.numbers == values[::-1]).all()
+    return steps.min() if np.mean(steps > steps.min()) <= 0.5 * in_order else 0

@@ -59,6 +59,12 @@ def mended(text, choice=0):
         (["1/13/2024 1:05 PM"] * 2, pd.to_datetime(["2024-01-13 13:05"] * 2), ""),
         (["13/01/2024", "01/14/2024"], ["13/01/2024", "01/14/2024"], "day or the month"),
         (["0:04:00", "26:00:30"], pd.to_timedelta(["4min", "26h 30s"]), ""),
+        (["12:30 AM", "1:05 pm"], pd.to_timedelta(["30min", "13h 5min"]), ""),
+        (["1:01.250", "0:59.5"], pd.to_timedelta(["61.25s", "59.5s"]), ""),
+        (["-8:30", "0:05"], pd.to_timedelta(["-510min", "5min"]), "hours and minutes"),
+        (["Feb-24", "Mar-99"], pd.to_datetime(["2024-02-01", "1999-03-01"]), "2024-02-01"),
+        (["2024/01/03 3:04 PM GMT+1"] * 2, pd.to_datetime(["2024-01-03 14:04"] * 2), ""),
+        (["6.1D+01", "-2.5d-01"], [61, -0.25], ""),
         (["1.0.10", "1.2.10"], ["1.0.10", "1.2.10"], ""),
         (["x" * 135_000, "y"], ["x" * 135_000, "y"], ""),
     ],
@@ -70,9 +76,10 @@ def test_a_column_is_typed_and_what_was_assumed_is_said(cells, expected, note):
     assert note in said(reading) and bool(note) == bool(reading.notes)
 
 
-def test_a_long_column_of_dates_keeps_its_order():
+@pytest.mark.parametrize("form", ["%d/%m/%Y %H:%M", "%m/%d/%Y %I:%M %p GMT+0", "%d.%m.%Y %H:%MZ"])
+def test_a_long_column_of_dates_keeps_its_order(form):
     days = pd.date_range("2020-01-01", periods=6_000, freq="h")
-    assert inspect(table(days.strftime("%d/%m/%Y %H:%M"))).frame["x"].tolist() == list(days)
+    assert inspect(table(days.strftime(form))).frame["x"].tolist() == list(days)
 
 
 @pytest.mark.parametrize("codes", [[-999], [-200] * 3, [-1] * 2, [9999], [-99.99], [998, 999]])

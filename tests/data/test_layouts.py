@@ -40,6 +40,10 @@ FORMS = {
     "bracketed units": "{H}[name],[EUR],[1]\n{R}",
     "numbered columns": "{H}(1),(2),(3)\n{R}",
     "bare column numbers": "{H}1,2,3\n{R}",
+    "lettered and numbered columns": "{H}A,1,2\n{R}",
+    "columns in Roman numbers": "{H}I,II,III\n{R}",
+    "wavy and starred rules": "**********\n{H}~~~,~~~~~,~~~~~\n{A}* * * ***\n{B}",
+    "drawn rules": "┌────────┐\n{H}═══,═══,═══\n{R}———\n",
     "ruled box": "+---+-----+---+\n{H}+===+=====+===+\n{A}+--+--+--+\n{B}+---+-----+---+\n",
     "rule under the header": "{H}---,-----,-----\n{R}",
     "gap under the header": "{H}\n{R}",
@@ -82,8 +86,6 @@ FORMS = {
 )
 @pytest.mark.parametrize("form", FORMS)
 def test_the_table_is_found_and_the_rest_reported(form, first, rows):
-    if (form, first) == ("bare column numbers", "year"):
-        first = "label"  # Among numbers alone, 1, 2, 3 is a row like any other.
     table = sales(rows, first)
     header, *lines = table.to_csv(index=False, lineterminator="\n").splitlines(keepends=True)
     numbers, half = table[["price", "units"]], rows // 2
@@ -161,8 +163,19 @@ def test_tables_of_like_length_side_by_side_are_pointed_out():
     assert "“key” ends on line 15" in str(reading.notes)
 
 
-def test_a_first_row_of_one_two_three_among_numbers_is_data():
-    assert read_upload(b"a,b,c\n1,2,3\n4.5,5.5,6.5\n7.5,1.5,2.5\n", "t").c[0] == 3
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "1,2,3 4.5,5.5,6.5 7.5,1.5,2.5",
+        "1,2,3 4,5,6 7,8,9",
+        "1,2,3 2,4,6 3,6,9 4,8,12",
+        "A,1,2 B,3,4 C,5,6",
+        "I,II,III II,I,IV III,IV,I",
+    ],
+)
+def test_a_first_row_that_counts_but_is_like_the_others_is_data(rows):
+    text = "\n".join(["a,b,c", *rows.split()])
+    assert len(read_upload(text.encode(), "t")) == len(rows.split())
 
 
 def test_a_comma_that_both_parts_cells_and_marks_decimals_is_pointed_out():

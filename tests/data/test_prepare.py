@@ -191,7 +191,8 @@ def test_a_row_counter_is_known_by_its_counting(values, is_counter):
 
 
 def test_a_count_that_may_be_a_year_is_pointed_out():
-    assert "“Nr” counts by ones" in " ".join(prepare_table(table(Nr=ROWS + 501), "y").report)
+    assert "“Nr” counts by 1," in " ".join(prepare_table(table(Nr=ROWS + 501), "y").report)
+    assert "“Nr” counts by 10," in " ".join(prepare_table(table(Nr=10 * ROWS), "y").report)
 
 
 def test_text_that_is_nearly_all_numbers_is_numeric():

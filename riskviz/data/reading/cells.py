@@ -13,13 +13,14 @@ MISSING_VALUE = MISSING | {"-", ".", "***", "None"}
 # Punctuation alone, or a spreadsheet's error in any language.
 PLACEHOLDER = re.compile(r"[-–—.…:*?/_]+|#[^\da-z\s][^a-z\s]+|(?i:n\.?a\.?|nan|none|missing)")
 
-CLOCK = re.compile(r"-?\d+:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?")
+CLOCK = re.compile(r"(-?)(\d{1,6}):([0-5]\d)(?::([0-5]\d))?(\.\d+)?(?: ?([AaPp])[Mm])?")
 DATE = re.compile(
     r"(?:[12]\d{3}(?:[-/.]\d\d?[-/.]\d\d?|[-/](?:0[1-9]|1[0-2]))"
     r"|[0-3]?\d[-/][0-3]?\d[-/](?:\d\d){1,2}|\d\d?\.\d\d?\.\d{4}|[0-3]\d\.(?:0[1-9]|1[0-2])\.\d\d"
     r"|\d\d?[ -]?[A-Za-z]{3,9}[ -]?(?:\d\d){1,2}|[A-Za-z]{3,9} \d\d?, \d{4}"
-    r"|(?:\d\d/|[A-Za-z]{3,9}[ -])(?:19|20)\d\d)"
-    r"(?:(?:T|,? +)\d\d?:\d\d[\d:.]* ?(?:[AaPp][Mm]|Z|UTC|[-+]\d\d(?::?\d\d)?)?)?"
+    r"|(?:\d\d/|[A-Za-z]{3,9}[ -])(?:19|20)\d\d"
+    r"|(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)-\d\d)"
+    r"(?:(?:T|,? +)\d\d?:\d\d[\d:.]* ?(?:[AaPp][Mm] ?)?(?:Z|UTC|GMT)?(?:[-+][\d:]{1,5})?)?"
 )
 # A postcode, a long identifier or a code like 12E3, which would be changed as a number.
 CODE = re.compile(r"0\d{3,}|9\d{15}|\d{17,}|\d+E\d+|\d\d+e\d+")
@@ -38,7 +39,7 @@ _NUMBER = {
     decimal: re.compile(
         rf"([-+(]?)([A-Z]{{0,2}}[{CURRENCIES}]|[A-Z]{{3}}(?= ))? *([-(]?)(?=[{decimal}]?\d)"
         rf"([1-9]\d{{0,2}}(?:(?:,\d\d)*[{group}' ]\d{{3}})+|\d*)"  # 1,234,567 or 12,34,567
-        rf"(?:[{decimal}](\d*))?([eE][-+]?\d+)? *"
+        rf"(?:[{decimal}](\d*))?(?:(?:[eE]|[dD](?=[-+]))([-+]?\d+))? *"
         rf"((?:[%‰°{CURRENCIES}]|[^\W\d_])(?:[/°{CURRENCIES}]|[^\W\d_]){{0,9}}\.?)?([-)]?)"
     )
     for decimal, group in (".,", ",.")
@@ -56,13 +57,25 @@ def quantity(cell: str, decimal: str) -> tuple[float, str] | None:
     if signs != "()" and (len(signs) > 1 or signs in ("(", ")")):
         return None
     digits = whole if whole.isdigit() else "".join(filter(str.isdigit, whole))
-    value = float(f"{digits}.{fraction}{exponent}")
+    value = float(f"{digits}.{fraction}e{exponent or 0}")
     return value if signs in ("", "+") else -value, before + after
 
 
 def any_quantity(cell: str) -> tuple[float, str] | None:
     """The same where the decimal mark is not known. A point is tried first."""
     return quantity(cell, ".") or quantity(cell, ",")
+
+
+def seconds(cell: str) -> float | None:
+    """Of `8:30`, `26:00:05` or `1:30 PM`. Only seconds have a fraction, as in `1:01.25`."""
+    if not (match := CLOCK.fullmatch(cell)):
+        return None
+    sign, first, second, third, fraction, half = match.groups("")
+    lead = int(first) % 12 + 12 * (half in "Pp") if half else int(first)
+    total = 60 * lead + int(second)
+    if third or not fraction:
+        total = 60 * total + int(third or 0)
+    return float(f"{sign}{total}{fraction}")
 
 
 def spread(items: Any, most: int) -> Any:

@@ -144,12 +144,13 @@ class _Cells:
 
     def times(self) -> pd.Series | None:
         if CLOCK.fullmatch(self.present[len(self.present) // 2]):
-            clocks = [cell if CLOCK.fullmatch(cell) else "" for cell in self.present]
-            if short := next((cell for cell in clocks if cell.count(":") == 1), None):
+            if short := next((c for c in self.present if re.fullmatch(r"-?\d+:\d\d", c)), None):
                 self.assumed.append(f"{quoted(short)} is read as hours and minutes")
-            clocks = [cell + ":00" if cell.count(":") == 1 else cell for cell in clocks]
-            return pd.Series(pd.to_timedelta(clocks, errors="coerce"))
+            return pd.to_timedelta(pd.Series(map(spelling.seconds, self.present), dtype=float), "s")
         cells = [cell if DATE.fullmatch(cell) else "" for cell in self.present]
+        # pandas would take Feb-24 for a day, and GMT+1 for an hour behind.
+        cells = [f"1-{cell}" if cell[:1].isalpha() and len(cell) == 6 else cell for cell in cells]
+        cells = [cell.replace("GMT", "").replace("UTC", "") for cell in cells]
         starts = map(_DAY_AND_MONTH.match, dict.fromkeys(cell[:6] for cell in cells))
         pairs = {start[0]: (int(start[1]), int(start[2])) for start in starts if start}
         if (dayfirst := self.day_is_first(pairs) if pairs else False) is None:
@@ -161,9 +162,9 @@ class _Cells:
             # One format for a long column is many times faster than one for each cell.
             shared = pairs and len(cells) > 5_000 and guess_datetime_format(cells[0], dayfirst)
             dates = pd.to_datetime(cells, "coerce", dayfirst, utc=True, format=shared or "mixed")
-        if pairs and dates.notna().any() and not re.search(r"\d{4}", cells[dates.argmax()]):
+        if dates.notna().any() and not re.search(r"\d{4}", cells[dates.argmax()]):
             for end in dict.fromkeys([dates.argmin(), dates.argmax()]):
-                self.assumed.append(f"{quoted(cells[end])} is read as {dates[end].date()}")
+                self.assumed.append(f"{quoted(self.present[end])} is read as {dates[end].date()}")
         return pd.Series(dates.tz_localize(None))
 
     def day_is_first(self, pairs: dict[str, tuple[int, int]]) -> bool | None:

@@ -40,7 +40,7 @@ class RowReader:
         self.cell = rf' *+(?:(?!")|"[^"\n]*+(?:""[^"\n]*+)*+")[^{mark}\n]*+'
         self.tall_cell = rf'(?:{self.cell}| *+"[^"]*+(?:""[^"]*+)*+" *?(?=[{mark}\n]))'
         # `# Source` and `+---+` are comments; `#1,red` and `# of rooms,price` are not.
-        rule = rf"(?=[-=_+|:\t {mark}]*+\n).*?(?:---|===|___|[+:]--)"
+        rule = r"(?=(?:[^\w\n]|_)*+\n).*?[-=_~*+:‐-―─-╿]{3}"
         self.comment = rf"# (?!of .*{mark})|##|```|#(?![\dA-Fa-f]+\n)[^{mark}\n]*\n|{rule}"
 
     def __iter__(self) -> Iterator[Row]:

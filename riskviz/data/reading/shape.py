@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from itertools import zip_longest
+from itertools import count, zip_longest
 from statistics import median_low
 
 from riskviz.data.reading.cells import any_quantity, kind, spread
 from riskviz.data.reading.rows import Row
 
 WIDEST = 100  # columns that are looked at
+_COUNTS = "".join(f"{n + 1} " for n in range(WIDEST)), "I II III IV V VI VII VIII IX X XI XII "
+_LEADING_LETTERS = re.compile(r"^(?:[^\W\d] )+(?=1 2 )")
 
 
 class Shape:
@@ -45,11 +47,20 @@ class Shape:
         return bool(values) and (not _are_years(values) or _are_years(below))
 
     def numbers_columns(self, row: Row) -> bool:
-        """(1), (2), (3); or 1, 2, 3 where the 1 stands above labels that are no numbers."""
-        counts = [str(n + 1) for n in range(len(row.cells))]
-        if row.cells == counts and len(counts) > 2:
-            return all(kind(other.cells[0]) in ("word", "date") for other in self.rows)
-        return row.cells == [f"({count})" for count in counts]
+        """(1), (2), (3); or 1, 2, 3 or A, 1, 2 or I, II, III with a cell unlike its column."""
+        marks = "".join(f"{cell.strip('()')} " for cell in row.cells[:WIDEST])
+        marks = _LEADING_LETTERS.sub("", marks)
+        if not any(each.startswith(marks) for each in _COUNTS):
+            return False
+        in_brackets = all(cell.startswith("(") for cell in row.cells)
+        return in_brackets or (row.filled > 2 and any(map(self._is_odd, count(), row.cells)))
+
+    def _is_odd(self, column: int, cell: str) -> bool:
+        """Whether it is far below the column's numbers, or else of another kind or far shorter."""
+        if cell.isdigit() and (numbers := _numbers(self.rows, column)):
+            return int(cell) < min(numbers) - 10 * (max(numbers) - min(numbers) or max(numbers))
+        others = [other for row in self.rows for other in row.cells[column : column + 1]]
+        return all(kind(other) != kind(cell) or len(other) > 2 * len(cell) + 1 for other in others)
 
     def is_wide(self, row: Row) -> bool:
         return not row.is_comment and 2 * row.filled + (not row.cells[0]) > self.filled
