@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import riskviz
-from riskviz.learn.colk import COLK, COLKSettings
+from riskviz.learn.colk_settings import COLK, COLKSettings
 from riskviz.settings import COUNT, CVAR_SGD, FINITE, FLAG, POSITIVE, one_of
 
 X, Y = np.linspace(0, 1, 20)[:, None], np.arange(20) % 2

@@ -14,7 +14,6 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
 from riskviz.learn.jit import floats
-from riskviz.learn.risk import check_weights
 from riskviz.settings import COUNT, FLAG, Domain, numbers
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -131,14 +130,6 @@ class OnlineEstimator(BaseEstimator):
         if finite and targets.dtype.kind == "f":
             self._check_finite(targets, "y")
         return floats(rows), targets
-
-    def _check_weights(
-        self, sample_weight: ArrayLike | None, rows: int, *, stream: bool = False
-    ) -> NDArray | None:
-        """One weight a row, or None. A chunk of a stream may weigh nothing at all."""
-        if sample_weight is None:
-            return None
-        return floats(check_weights(sample_weight, rows, allow_all_zero=stream))
 
     def _check_features(self, X: ArrayLike) -> NDArray:
         """Rows to predict for."""

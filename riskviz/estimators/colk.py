@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from riskviz.estimators import base
 from riskviz.estimators.colk_stream import StreamingCOLK
-from riskviz.learn.colk import COLK
+from riskviz.learn.colk_settings import COLK
 from riskviz.learn.risk import check_weights
 from riskviz.settings import NON_NEGATIVE, POSITIVE, Domain, one_of
 
@@ -177,7 +177,7 @@ class COLKClassifier(ClassifierMixin, _SharedParameters):
             raise ValueError(f"y holds {label!r}, which is not in {self.classes_.tolist()}.")
         codes = matches.argmax(axis=1)
         if self.class_weight is not None:
-            weights = check_weights(1 if sample_weight is None else sample_weight, len(y), stream)
+            weights = check_weights(sample_weight, len(y), stream)
             if isinstance(self.class_weight, str):  # "balanced"
                 sample_weight = weights / np.where(weights, np.bincount(codes, weights)[codes], 1)
             else:

@@ -8,7 +8,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from riskviz.estimators import base
 from riskviz.estimators.colk_choices import Findings, Request
-from riskviz.learn.colk import COLK, COLKSettings, Learner, Model
+from riskviz.learn.colk import Learner
+from riskviz.learn.colk_model import Model
+from riskviz.learn.colk_settings import COLK, COLKSettings
 
 
 class COLKEstimator(base.OnlineEstimator):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from riskviz.learn.colk import COLK, COLKSettings
+from riskviz.learn.colk_settings import COLK, COLKSettings
 
 MILD_RISK, MILD_CAP = 0.03, 0.1  # the default risk's ησ², and the most that it adds to a weight
 STEP = {"squared": 0.15, "huber": 0.15, "hinge": 0.5}  # α, for a sample of weight 1

@@ -13,11 +13,13 @@ from sklearn.utils import check_random_state
 from riskviz.estimators import base
 from riskviz.estimators.colk_base import COLKEstimator
 from riskviz.estimators.colk_table import TableSolver, spread
-from riskviz.learn.colk import COLKSettings, Learner, error_losses
+from riskviz.learn.colk import Learner
+from riskviz.learn.colk_model import error_losses
 from riskviz.learn.colk_optimum import risk_of
 from riskviz.learn.colk_optimum.basis import WeightedRows
+from riskviz.learn.colk_settings import COLKSettings
 from riskviz.learn.errors import DivergenceError, ended_astray
-from riskviz.learn.risk import cvar, value_at_risk
+from riskviz.learn.risk import check_weights, cvar, value_at_risk
 
 FENCE = 25  # widths of a feature, beyond which a value is clipped
 _warn = partial(warnings.warn, category=ConvergenceWarning)
@@ -55,10 +57,9 @@ class TableCOLK(COLKEstimator):
         self, X: np.ndarray, y: np.ndarray, sample_weight: ArrayLike | None, *, stream: bool
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The rows that weigh anything: X, targets as numbers, and weights."""
-        weights = self._check_weights(sample_weight, len(X), stream=True)
-        if weights is None:
-            return X, y, np.ones(len(X))
-        return X[weights > 0], y[weights > 0], weights[weights > 0]
+        weights = check_weights(sample_weight, len(X), allow_all_zero=True)
+        kept = slice(None) if sample_weight is None else weights > 0
+        return X[kept], y[kept], weights[kept]
 
     def _start(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray, *, solve: bool) -> None:
         """Fix the scaling and the automatic settings. The learner is at the optimum, or at 0."""

@@ -6,9 +6,10 @@ import numpy as np
 
 from riskviz.estimators.colk_choices import Request
 from riskviz.estimators.colk_search import fit_kernel, fit_ridge
-from riskviz.learn.colk import COLKSettings, Model, error_losses
+from riskviz.learn.colk_model import Model, error_losses
 from riskviz.learn.colk_optimum import solve
 from riskviz.learn.colk_optimum.basis import Basis, WeightedRows
+from riskviz.learn.colk_settings import COLKSettings
 from riskviz.learn.risk import cvar, value_at_risk
 
 KERNEL_ROWS = 1000

@@ -83,7 +83,7 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
     ) -> tuple[LinearTable, NDArray]:
         """The shuffled rows, and the shares of the run at which to sample θ."""
         X, y = self._check_rows(X, y, reset=True)
-        given = check_weights(1.0 if sample_weight is None else sample_weight, len(y))
+        given = check_weights(sample_weight, len(y))
         total, rows = self._weight_seen = float(given.sum()), int(np.count_nonzero(given))
         relative = given / total * rows
         self._effective_rows = rows**2 / (relative @ relative)
@@ -193,12 +193,11 @@ class CVaRSGDRegressor(RegressorMixin, base.OnlineEstimator):
         self, X: NDArray, y: NDArray, sample_weight: ArrayLike | None
     ) -> tuple[NDArray, NDArray, NDArray]:
         """The steps to take. A weight counts against the mean of all the weights so far."""
-        weights = self._check_weights(sample_weight, len(y), stream=True)
         total, count = self._weight_seen
-        if weights is None and total == count:
+        if sample_weight is None and total == count:
             self._weight_seen = total + len(y), count + len(y)
             return X, y, UNWEIGHTED
-        weights = np.ones(len(y)) if weights is None else weights
+        weights = check_weights(sample_weight, len(y), allow_all_zero=True)
         totals, counts = total + weights.cumsum(), count + np.cumsum(weights > 0)
         self._weight_seen = float(totals[-1]), int(counts[-1])
         rows, weights = split_heavy_rows(weights / np.where(totals > 0, totals, 1) * counts)

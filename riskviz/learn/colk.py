@@ -17,23 +17,12 @@ from numpy.typing import ArrayLike
 
 from riskviz.learn import dictionary
 from riskviz.learn.colk_loop import HISTORY, STATE, Sample, Status, learn_rows
-from riskviz.learn.colk_model import Model, as_rows, as_targets, error_losses
-from riskviz.learn.colk_settings import COLK, COLKSettings
+from riskviz.learn.colk_model import Model, as_rows, as_targets
+from riskviz.learn.colk_settings import COLKSettings
 from riskviz.learn.jit import floats
 from riskviz.learn.risk import check_weights
 from riskviz.learn.risk_rules import Trackers
 
-__all__ = [
-    "COLK",
-    "COLKSettings",
-    "Learner",
-    "Model",
-    "Run",
-    "Settings",
-    "Step",
-    "error_losses",
-    "train",
-]
 Settings = COLKSettings  # its short name, for code that has no lesson's `Settings` beside it
 
 _STATUSES = [status.name.lower() for status in Status]
@@ -112,9 +101,7 @@ class Learner:
     ) -> np.ndarray:
         """One update a row, in order. Returns a record of each step taken, as in `Run.history`."""
         X, y = self.checked(X, y)
-        counts = np.ones(len(X))
-        if sample_weight is not None and len(X):
-            counts = floats(check_weights(sample_weight, len(X), allow_all_zero=True))
+        counts = floats(check_weights(sample_weight, len(X), allow_all_zero=True))
         history = np.empty(len(X), HISTORY)
         return history[: self.take_steps(X, y, counts, history)]
 

@@ -44,10 +44,12 @@ def semivariance(losses: ArrayLike) -> float:
     return float(np.mean(np.maximum(values - values.mean(), 0) ** 2))
 
 
-def check_weights(sample_weight: ArrayLike, rows: int, allow_all_zero: bool = False) -> NDArray:
+def check_weights(given: ArrayLike | None, rows: int, allow_all_zero: bool = False) -> NDArray:
     """One finite weight a row, none of them negative. A single number stands for every row."""
-    given = np.full(rows, sample_weight) if isinstance(sample_weight, Real) else sample_weight
-    weights = _as_numbers(given, "sample_weight")
+    if given is None or not rows:
+        return np.ones(rows)
+    each = np.full(rows, given) if isinstance(given, Real) else given
+    weights = _as_numbers(each, "sample_weight")
     if len(weights) != rows:
         raise ValueError(f"sample_weight has {len(weights)} values for {rows} rows.")
     if weights.min() < 0:

@@ -3,7 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from riskviz.learn.colk import COLKSettings, Learner, Model, Settings, error_losses, train
+from riskviz.learn.colk import Learner, Settings, train
+from riskviz.learn.colk_model import Model, error_losses
+from riskviz.learn.colk_settings import COLKSettings
 from tests import colk_reference as reference
 
 CURVE = COLKSettings(step_size=0.1, ridge=0.01, bandwidth=0.15, compression_budget=0.01)

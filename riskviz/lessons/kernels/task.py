@@ -3,7 +3,7 @@
 from typing import Any
 
 from riskviz.data.curves import RIPPLE, Samples
-from riskviz.learn.colk import COLK, COLKSettings
+from riskviz.learn.colk_settings import COLK, COLKSettings
 from riskviz.lessons.kit import POINTS, SEED, Choice, Number, Settings, marks
 from riskviz.lessons.kit.records import learner_settings
 

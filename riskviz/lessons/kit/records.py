@@ -8,7 +8,7 @@ import numpy as np
 
 from riskviz.data.curves import Samples
 from riskviz.learn import colk
-from riskviz.learn.colk import COLK, COLKSettings
+from riskviz.learn.colk_settings import COLK, COLKSettings
 from riskviz.lessons.kit import marks
 from riskviz.lessons.kit.parameters import Settings
 from riskviz.lessons.kit.picture import Score, Trace

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from riskviz.learn.colk import COLK, COLKSettings
+from riskviz.learn.colk_settings import COLK, COLKSettings
 from riskviz.lessons.kit import POINTS, SEED, Choice, Number, Settings
 from riskviz.lessons.kit.records import learner_settings
 

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from riskviz.data.curves import WAVE
-from riskviz.learn.colk import COLK
+from riskviz.learn.colk_settings import COLK
 from riskviz.lessons.kit import Choice, Figure, Picture, Score, Settings, marks, words
 from riskviz.lessons.kit.studies import Progress, Study, gather
 from riskviz.lessons.outliers import fit

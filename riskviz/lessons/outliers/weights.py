@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from riskviz.data.curves import Samples
-from riskviz.learn import colk
+from riskviz.learn.colk_model import Model, error_losses
 from riskviz.lessons.kit import Figure, marks
 from riskviz.lessons.kit.picture import Trace
 from riskviz.lessons.outliers.parameters import HUBER_WIDTH
@@ -24,9 +24,9 @@ def _huber(errors: np.ndarray) -> np.ndarray:
     return HUBER_WIDTH / np.maximum(np.abs(errors), HUBER_WIDTH)
 
 
-def weigh(model: colk.Model, errors: np.ndarray) -> np.ndarray:
+def weigh(model: Model, errors: np.ndarray) -> np.ndarray:
     """How hard a sample with each error would now pull on f, where POLK's pull is 1."""
-    weights = model.weigh(colk.error_losses(model.settings, errors))
+    weights = model.weigh(error_losses(model.settings, errors))
     return weights * _huber(errors) if model.settings.loss == "huber" else weights
 
 
@@ -39,7 +39,7 @@ def graded_dots(samples: Samples, weights: np.ndarray) -> list[Trace]:
     ]
 
 
-def figure(model: colk.Model, errors: np.ndarray, styles: dict[str, dict[str, Any]]) -> Figure:
+def figure(model: Model, errors: np.ndarray, styles: dict[str, dict[str, Any]]) -> Figure:
     """Each learner's weight against the error, over a histogram of COLK's `errors`."""
     x = ERRORS[::4]
     counts = np.histogram(np.clip(errors, x[0], x[-1]), x)[0]

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from riskviz.data.real import CREDITS
-from riskviz.learn.colk import COLK
+from riskviz.learn.colk_settings import COLK
 from riskviz.lessons.kit import POINTS, SEED, Choice, Lesson, Number
 from riskviz.lessons.regions import limit, regions, runs
 
