@@ -64,9 +64,9 @@ class Request(SimpleNamespace):
             or (self.loss == "huber" and self.huber_width == "auto")
         )
 
-    def first_findings(self, X: np.ndarray, n_classes: int) -> Findings:
+    def first_findings(self, shape: tuple[int, ...], n_classes: int) -> Findings:
         """What needs no search."""
-        rows, features = X.shape
+        rows, features = shape
         relevance = (1.0,) * features if self.relevance == "auto" else self.relevance
         if len(relevance) != features:
             raise ValueError(f"relevance must have {features} numbers, one for each feature.")

@@ -81,7 +81,7 @@ class TableCOLK(COLKEstimator):
         elif request.needs_search:
             found = TableSolver(request, rows.distinct(self._seed())).found
         else:
-            found = request.first_findings(X, rows.n_classes)
+            found = request.first_findings(X.shape, rows.n_classes)
         self._found, self._scaling = found, (self._scaling[0], self._scaling[1] / found.relevance)
         settings = request.step_settings(found, rows.X, stream=stream or solve)
         self._publish(settings, passes=0 if solve else 1)
@@ -92,18 +92,17 @@ class TableCOLK(COLKEstimator):
                 setattr(self, f"{name}_", getattr(model.settings, name))
 
     def _standardised(self, rows: WeightedRows) -> WeightedRows:
-        self._scaling = np.zeros(rows.X.shape[1]), np.ones(rows.X.shape[1])
+        means, spreads = np.zeros(rows.X.shape[1]), np.ones(rows.X.shape[1])
         centre, unit = 0.0, 1.0
         if self._request.standardize:
-            self._scaling = base.column_scaling(rows.X, weights=rows.shares)
+            means, spreads = base.column_scaling(rows.X, weights=rows.shares)
             if self._request.distrusts_targets:
                 centre = value_at_risk(rows.y, 0.5, rows.shares)
                 unit = spread(rows.y - centre, rows.shares) or 1.0
             elif not rows.n_classes:
                 centre, unit = map(float, base.column_scaling(rows.y, weights=rows.shares))
-        self._target_scaling = centre, unit
-        X, y = self._scaled(rows.X, rows.y)
-        return replace(rows, X=X, y=y)
+        self._scaling, self._target_scaling = (means, spreads), (centre, unit)
+        return replace(rows, X=(rows.X - means) / spreads, y=(rows.y - centre) / unit)
 
     def _seed(self) -> int:
         return check_random_state(self.random_state).randint(2**31 - 1)

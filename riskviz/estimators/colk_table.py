@@ -37,7 +37,7 @@ class TableSolver:
 
     def _search(self, rows: WeightedRows) -> None:
         request = self.request
-        self.found = found = request.first_findings(self.rows.X, rows.n_classes)
+        self.found = found = request.first_findings(self.rows.X.shape, rows.n_classes)
         if (request.kernel, request.bandwidth) == ("gaussian", "auto"):
             # A wide kernel needs a small ridge to show detail, and steps take 1/λ rows to find it.
             least_ridge = 1e-3 if request.takes_steps else 1e-7

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from riskviz.lessons.kit import Figure
 from riskviz.lessons.kit.spreadsheet import figure_csv
+from riskviz.lessons.kit.words import call
 from riskviz.ui.session import Session
 
 if TYPE_CHECKING:
@@ -36,19 +37,14 @@ def file(session: Session, wanted: dict[str, Any]) -> tuple[str, bytes]:
 
 
 def script(session: Session) -> str:
-    arguments = [repr(session.lesson.name)]
-    arguments += [f"{name}={value!r}" for name, value in session.settings.items()]
+    arguments = dict(session.settings)
     if session.view.frames > 1:
-        arguments.append(f"frame={session.frame}")
+        arguments["frame"] = session.frame
     if session.pin:
-        arguments.append(f"pin={session.pinned!r}")
-    lines = [
-        "import riskviz\n",
-        "# riskviz.show takes the same arguments, and gives the live page in a notebook.",
-        "figures = riskviz.figures(",
-        *(f"    {argument}," for argument in arguments),
-        ")",
-        "for figure in figures.values():",
-        "    figure.show()\n",
-    ]
-    return "\n".join(lines)
+        arguments["pin"] = session.pinned
+    return (
+        "import riskviz\n\n"
+        "# riskviz.show takes the same arguments, and gives the live page in a notebook.\n"
+        f"{call('figures = riskviz.figures', repr(session.lesson.name), **arguments)}\n"
+        "for figure in figures.values():\n    figure.show()\n"
+    )

@@ -31,6 +31,7 @@ GREY = "#848b99"
 RISK_AWARE, RISK_NEUTRAL = BLUE, VERMILION
 CLASS_COLOURS = (BLUE, ORANGE, GREEN, PURPLE, VERMILION, SKY)
 CLASS_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "triangle-down")
+FINE_TICKS = {"dtick": "D2", "tickformat": ",~r"}  # By itself, plotly would label 20 as "2".
 
 
 def faded(colour: str, opacity: float) -> str:
@@ -58,9 +59,8 @@ def size_axis(limit: int) -> dict[str, Any]:
 
 
 def _log_ticks(decades: float) -> dict[str, Any]:
-    if decades < 1.5:  # Left to itself, plotly would label 20 as "2".
-        return {"dtick": "D2", "tickformat": ",~r"}
-    return {"dtick": math.ceil(decades / 6), "exponentformat": "power"}
+    powers = {"dtick": math.ceil(decades / 6), "exponentformat": "power"}
+    return FINE_TICKS if decades < 1.5 else powers
 
 
 def series(trace: Trace) -> str:

@@ -43,6 +43,12 @@ def moment(step: int, total: int, unit: str = "step") -> str:
     return f"{unit} {step:,} of {total:,}"
 
 
+def call(start: str, *positional: str, **named: object) -> str:
+    """Python for a script. Users' text enters it only by `repr`."""
+    arguments = [*positional, *(f"{name}={value!r}" for name, value in named.items())]
+    return "\n".join([f"{start}(", *(f"    {argument}," for argument in arguments), ")"])
+
+
 def tied(first: ArrayLike, second: ArrayLike) -> np.ndarray:
     return np.abs(np.subtract(first, second)) <= TIE * np.maximum(np.abs(first), np.abs(second))
 

@@ -19,7 +19,7 @@ from riskviz.lessons.lab import (
     tune_view,
 )
 from riskviz.lessons.lab.choices import LEARNER, TABLE, TARGET, Choices, Memory
-from riskviz.lessons.lab.comparison import SCORING_TAIL
+from riskviz.lessons.lab.comparison import NEUTRAL, SCORING_TAIL, baselines
 from riskviz.lessons.lab.dataset import Dataset
 from riskviz.lessons.lab.sources import YOURS, OwnTables, Source
 
@@ -86,7 +86,7 @@ def _assemble(choices: Choices, own: OwnTables, recall: Callable[..., Any]) -> L
     if on_show != "data" and not obstacle:
         try:
             dataset = prepared()
-            recipe = dataset.once(recipe.label, partial(learners.started, recipe, dataset))
+            recipe = dataset.once(recipe.label, partial(_started, recipe, dataset))
         except ValueError as error:
             dataset, obstacle = None, str(error)
     (choices.tune if dataset else choices.carry)(recipe.sliders)
@@ -118,6 +118,11 @@ def _assemble(choices: Choices, own: OwnTables, recall: Callable[..., Any]) -> L
         own=own,
         recall=recall,
     )
+
+
+def _started(recipe: learners.Recipe, dataset: Dataset) -> learners.Recipe:
+    neutral = baselines(dataset, recipe, SCORING_TAIL.default)[NEUTRAL]
+    return learners.started(recipe, dataset, neutral.model)
 
 
 def _pose(source: Source, choices: Choices, recall: Callable[..., Any]) -> tuple[Any, str]:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from riskviz.data import prepare
 from riskviz.data.wording import quoted
@@ -12,7 +11,7 @@ from riskviz.lessons.lab.sources import Source
 
 SAMPLE_ROWS = 3000  # the most training rows, and validation rows, that a slider move works on
 
-Rows = tuple[NDArray, NDArray]
+Rows = tuple[np.ndarray, np.ndarray]
 Result = TypeVar("Result")
 
 
@@ -67,7 +66,7 @@ class Dataset:
         )
 
 
-def sample(X: NDArray, y: NDArray) -> Rows:
-    """Up to SAMPLE_ROWS rows, in their order. The downloaded script draws the same ones."""
+def sample(X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that the page works on, to stay live. They keep their order."""
     rows = np.sort(np.random.default_rng(0).permutation(len(y))[:SAMPLE_ROWS])
     return X[rows], y[rows]

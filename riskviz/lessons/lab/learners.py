@@ -103,12 +103,12 @@ def _choose_training(choices: Choices) -> str:
     return choices.ask(Choice("training", "training", default, about, offered), owners)
 
 
-def started(recipe: Recipe, dataset: Dataset) -> Recipe:
-    """With each automatic slider placed round the value that one fit chooses for it."""
+def started(recipe: Recipe, dataset: Dataset, neutral: Any) -> Recipe:
+    """With each automatic slider placed round what one fit chooses. `neutral` is fitted."""
     if dataset.classifies and recipe.names[0] == "tail_fraction":
         # In a tail that is mostly mistakes, scores of 0 have the least CV@R.
         tail, *others = recipe.sliders
-        mistakes = 1 - recipe.neutral_model().fit(*dataset.train).score(*dataset.train)
+        mistakes = 1 - neutral.score(*dataset.train)
         roomy = min(max(round(2.5 * mistakes, 1), tail.default), 1)
         recipe = replace(recipe, sliders=(replace(tail, default=roomy), *others))
     affordable = math.ceil(STEPS[recipe.name] / len(dataset.train[1]))
