@@ -48,9 +48,11 @@ def test_play_resumes_and_a_move_is_kept_when_the_network_comes_back(page, relay
     assert not page.locator(".rv-silence").is_visible()
 
 
-def test_restart_waits_for_the_server_and_keeps_a_move_made_offline(page, relay):
+def test_restart_waits_for_the_server_and_keeps_each_move_made_offline(page, relay):
     open_page(page, f"{relay.url}?lesson=regions")
     relay.cut()
+    press(page, "Pin")
+    page.locator(".js-plotly-plot .nsewdrag").first.click(force=True)
     type_in(page, "bandwidth", "0.5")
     press(page, "Restart with these settings")
     page.get_by_text("Waiting for the server").wait_for()
@@ -58,8 +60,11 @@ def test_restart_waits_for_the_server_and_keeps_a_move_made_offline(page, relay)
     assert fields(page.url)["bandwidth"] == "0.5"
     with page.expect_navigation(wait_until="commit"):
         relay.mend()
-    wait_for(page, bandwidth=0.5)
-    page.wait_for_selector("[data-live]")
+    wait_for(page, bandwidth=0.5, pin=1, **{"pin.bandwidth": 0.85, "pin.points": "[]"})
+    assert scene(page)["points"] == 1
+    page.wait_for_url("**pin.bandwidth**")
+    open_page(page, page.url)
+    assert scene(page)["points"] == 1
 
 
 def test_a_busy_kernel_is_working_and_a_dead_one_is_lost(page, server):

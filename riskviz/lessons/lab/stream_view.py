@@ -138,10 +138,8 @@ def _progress(playback: Playback, frame: int) -> Figure:
         # From well below the best baseline's to where the largest shift would leave a constant.
         risks = [fit.result.cvar for fit in playback.comparison.baselines.values() if fit.result]
         ceiling = (math.sqrt(max(risks)) + SHIFT.high * np.std(dataset.train[1])) ** 2
-        y = (
-            marks.axis(name, max(min(risks) / 3, 1e-5 * ceiling), ceiling, log=True)
-            | marks.FINE_TICKS
-        )
+        floor = max(min(risks) / 3, 1e-5 * ceiling)
+        y = marks.axis(name, floor, ceiling, log=True) | marks.FINE_TICKS
     traces = []
     for learner, fits in reversed(playback.fits.items()):
         risks = [fit.result.cvar if fit.result else np.nan for fit in fits[: frame + 1]]

@@ -22,8 +22,7 @@ function alerts(page) {
     setText(restart, "Waiting for the server…");
     const probe = page.options.kernelState ?? (() => fetch(location.pathname, { method: "HEAD" }));
     while (await probe().then(() => false, () => true)) await new Promise((next) => setTimeout(next, 1000));
-    page.address.write();
-    location.reload();
+    page.address.restart();
   });
   const cause = h("span");
   const silence = h("div.rv-silence", { role: "status", hidden: true }, cause, restart);
