@@ -239,7 +239,7 @@ def test_without_a_ridge_it_converges_and_the_theorem_is_silent(seed):
 
 
 @every_seed
-def test_the_other_things_to_try_do_what_they_say(seed):
+def test_equal_steps_lower_the_bounds_floor(seed):
     usual, equal = (run(seed=seed, view="theorem", threshold_step=g) for g in (0.0005, 0.0015))
     assert equal.floor < usual.floor / 2
 

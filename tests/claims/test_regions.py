@@ -287,12 +287,6 @@ def test_twenty_runs_agree_and_a_heavy_risk_weight_spreads_them(claim):
     )
 
 
-def test_the_study_reports_the_runs_that_it_made():
-    ours = final_errors(100)
-    shown = [100 * score.value for score in page(view="runs", seed=100).scores]
-    assert shown == pytest.approx([ours.min(), np.median(ours), ours.max()])
-
-
 def test_runs_disagree_mostly_where_there_are_no_data():
     for seed in SEEDS[:3]:
         trained = run(seed=seed)

@@ -202,7 +202,7 @@ def test_the_classifier_nears_the_bayes_accuracy_on_a_small_dictionary(seed, spr
     assert len(model.dictionary_) <= 150
 
 
-@pytest.mark.parametrize("seed", [210, 211])
+@pytest.mark.parametrize("seed", [210, 211, 212])
 def test_a_cvar_limit_halves_confident_mistakes_and_stays_sure_where_classes_are_clear(seed):
     X, y, X_test, y_test, chances = mixture(seed, 0.3)
     free = margins(COLKClassifier().fit(X, y), X_test, y_test)
