@@ -29,6 +29,7 @@ TWO_READINGS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 LARGEST = 1e150  # Beyond this a square overflows, so a value is as unusable as infinity.
 
+_SPACE = re.compile("[\xa0\u2009\u202f]")
 CURRENCIES = "$€£¥₹₩₽₺₪฿"
 _ASCII = str.maketrans("\xa0\u202f\u2009−–’", "   --'") | {0xFEE0 + n: n for n in range(33, 127)}
 _PLAIN = {
@@ -95,7 +96,7 @@ def kind(cell: str) -> str:
         return "number"
     if cell in MISSING_VALUE or PLACEHOLDER.fullmatch(cell):
         return "missing"
-    if DATE.fullmatch(cell) or CLOCK.fullmatch(cell):
+    if DATE.fullmatch(cell := plain(cell)) or CLOCK.fullmatch(cell):
         return "date"
     if found := any_quantity(cell):
         return "measure" if found[1].isalpha() else "number"
@@ -104,7 +105,7 @@ def kind(cell: str) -> str:
 
 def plain(text: str) -> str:
     """One spelling for text that looks the same: composed accents and ordinary spaces."""
-    return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ")
+    return text if text.isascii() else _SPACE.sub(" ", unicodedata.normalize("NFC", text))
 
 
 def decimal_marks(cells: Iterable[str]) -> list[str]:

@@ -54,7 +54,7 @@ class _Cells:
         self.column, self.reading = column, reading
         self.name, self.marked = quoted(column.name), set(map(str, reading.given.missing))
         self.codes, distinct = pd.factorize(column.to_numpy())
-        self.distinct = [cell.strip() for cell in distinct]
+        self.distinct = [spelling.plain(cell).strip() for cell in distinct]
         absent = spelling.MISSING_VALUE | self.marked
         self.positions = [n for n, cell in enumerate(self.distinct) if cell not in absent]
         self.present = [self.distinct[n] for n in self.positions]
@@ -185,7 +185,7 @@ class _Cells:
         absent = spelling.MISSING | self.marked
         if self.present and all(len(cell) == 2 and cell.isupper() for cell in self.present):
             absent -= {"NA"} - self.marked  # Namibia, or North America
-        labels = [None if cell in absent else spelling.plain(cell) for cell in self.distinct]
+        labels = [None if cell in absent else cell for cell in self.distinct]
         if all(label is None or label.lower() in ("true", "false") for label in labels):
             return pd.Series([c and c.lower() == "true" for c in labels], dtype="boolean")
         return pd.Series(labels)
