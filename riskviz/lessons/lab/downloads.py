@@ -22,12 +22,13 @@ def results_csv(comparison: Comparison, records: Iterable[Mapping[str, Any]]) ->
 def script(comparison: Comparison, ending: str, **arguments: Any) -> str:
     """Makes `data`, the page's `train` and `validation` rows and `model`, for `ending` to use."""
     dataset, recipe = comparison.dataset, comparison.recipe
-    pair = "sample({})" if dataset.is_sampled else "{}"
     arguments = recipe.arguments(comparison.settings) | arguments
-    sampling = f"{SAMPLE_ROWS = }\n\n\n{inspect.getsource(sample)}\n\n"
+    sampling, pair = "", "{}"
+    if dataset.is_sampled:
+        sampling, pair = f"{SAMPLE_ROWS = }\n\n\n{inspect.getsource(sample)}\n\n", "sample({})"
     lines = [
         "import numpy as np\n\nimport riskviz\n",
-        (sampling if dataset.is_sampled else "") + dataset.source.code,
+        sampling + dataset.source.code,
         call("data = riskviz.prepare_table", "table", **dataset.arguments),
         f"train = {pair.format('data.X_train, data.y_train')}",
         f"validation = {pair.format('data.X_validation, data.y_validation')}",
