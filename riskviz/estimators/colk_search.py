@@ -5,8 +5,8 @@ import math
 import numpy as np
 from scipy.optimize import minimize
 
-from riskviz.learn.colk import COLKSettings
 from riskviz.learn.colk_optimum.basis import Basis, WeightedRows
+from riskviz.learn.colk_settings import COLKSettings
 from riskviz.learn.kernels import gram
 from riskviz.learn.risk import value_at_risk
 

@@ -12,8 +12,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logsumexp
 
-from riskviz.learn.colk import COLKSettings, Model
+from riskviz.learn.colk_model import Model
 from riskviz.learn.colk_optimum.basis import Basis, WeightedRows
+from riskviz.learn.colk_settings import COLKSettings
 from riskviz.learn.risk import cvar, value_at_risk
 
 BLUR = 0.03  # Corners are rounded over this share of the margin, or of the threshold.

@@ -6,7 +6,8 @@ from typing import Any, Self
 import numpy as np
 from scipy.linalg import lapack
 
-from riskviz.learn.colk import COLKSettings, Model
+from riskviz.learn.colk_model import Model
+from riskviz.learn.colk_settings import COLKSettings
 from riskviz.learn.kernels import gram
 
 

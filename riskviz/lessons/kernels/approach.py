@@ -7,8 +7,8 @@ import numpy as np
 
 from riskviz.data.curves import RIPPLE
 from riskviz.learn import colk
-from riskviz.learn.colk import COLKSettings
 from riskviz.learn.colk_optimum import batch_optimum, squared_distance
+from riskviz.learn.colk_settings import COLKSettings
 from riskviz.lessons import kit
 from riskviz.lessons.kernels import conditions, task
 from riskviz.lessons.kit import Figure, Picture, Settings, marks

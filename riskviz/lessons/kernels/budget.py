@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from riskviz.data.curves import REPEAT, Samples
-from riskviz.learn.colk import Model
+from riskviz.learn.colk_model import Model
 from riskviz.lessons import kit
 from riskviz.lessons.kernels import task
 from riskviz.lessons.kernels.task import STREAM_LENGTH, TRUTH

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from riskviz.learn.colk import COLKSettings
+from riskviz.learn.colk_settings import COLKSettings
 from riskviz.lessons.kit import Figure, Picture, Settings, Table, marks, words
 from riskviz.lessons.kit.studies import Progress, Study, best, gather, median
 from riskviz.lessons.outliers import fit

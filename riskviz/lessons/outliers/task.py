@@ -9,7 +9,7 @@ import numpy as np
 
 from riskviz.data.curves import WAVE, Samples, outlier_rows
 from riskviz.learn import colk
-from riskviz.learn.colk import COLKSettings
+from riskviz.learn.colk_settings import COLKSettings
 from riskviz.learn.risk import cvar
 from riskviz.lessons.kit import Settings, marks
 from riskviz.lessons.kit.picture import Trace

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from riskviz.learn.colk import COLKSettings
+from riskviz.learn.colk_settings import COLKSettings
 from riskviz.learn.risk import cvar
 from riskviz.lessons.kit import Figure, Picture, Poke, Score, Settings, View, marks, words
 from riskviz.lessons.kit.exercises import Goal, Prediction

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from contourpy import contour_generator
 
-from riskviz.learn.colk import Model
+from riskviz.learn.colk_model import Model
 from riskviz.lessons.kit import Figure, marks
 from riskviz.lessons.kit.picture import Trace
 from riskviz.lessons.regions.task import CLASS_NAMES, CORNER, PlaneTask, stream, top_two

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from riskviz.learn.colk import COLKSettings
+from riskviz.learn.colk_settings import COLKSettings
 from riskviz.lessons.kit import Figure, Picture, Poke, Score, Settings, View, marks, words
 from riskviz.lessons.kit.exercises import Challenge, Condition, Goal, Prediction
 from riskviz.lessons.kit.records import Record, learner_settings

@@ -9,7 +9,7 @@ import numpy as np
 from riskviz.data import mixtures, real
 from riskviz.data.curves import passes, recurring
 from riskviz.learn import colk
-from riskviz.learn.colk import COLKSettings
+from riskviz.learn.colk_settings import COLKSettings
 from riskviz.lessons.kit import Settings
 from riskviz.lessons.kit.records import Record, record
 
